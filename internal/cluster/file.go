@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+const fileVersion = 1
+
+type file struct {
+	Version int `json:"topicguard_snapshot"`
+	*Snapshot
+}
+
+// Write saves a snapshot as JSON.
+func (s *Snapshot) Write(w io.Writer) error {
+	enc := json.NewEncoder(w)
+	enc.SetIndent("", " ")
+	return enc.Encode(file{fileVersion, s})
+}
+
+// Parse opens what Write saved.
+func Parse(data []byte) (*Snapshot, error) {
+	f := file{Snapshot: New()}
+	err := json.Unmarshal(data, &f)
+	switch {
+	case f.Version > fileVersion:
+		return nil, fmt.Errorf("the snapshot has version %d, and this topicguard reads up to %d: upgrade it", f.Version, fileVersion)
+	case err != nil:
+		return nil, fmt.Errorf("not a whole snapshot: %w", err)
+	case f.Version < 1:
+		return nil, errors.New("this JSON is not from `topicguard snapshot`")
+	}
+	return f.Snapshot, f.validate()
+}
+
+// MaxPartitions bounds the partition count that a file may claim for a topic.
+const MaxPartitions = 1_000_000
+
+func (s *Snapshot) validate() error {
+	for name, t := range s.Topics {
+		if t == nil || t.PartitionCount.Known && (t.PartitionCount.Value < 1 || t.PartitionCount.Value > MaxPartitions) {
+			return fmt.Errorf("the snapshot's entry for topic %q is damaged", name)
+		}
+	}
+	for name, g := range s.Groups {
+		if g == nil {
+			return fmt.Errorf("the snapshot's entry for group %q is damaged", name)
+		}
+	}
+	return nil
+}

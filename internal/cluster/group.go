@@ -1,0 +1,80 @@
+package cluster
+
+// A Kind is the protocol that a group speaks.
+type Kind string
+
+// The kinds whose assignments can be read. Any other is kept under Kafka's own
+// name for it: share, streams, connect.
+const (
+	KindUnknown Kind = "" // saved output seldom shows it
+	Classic     Kind = "classic"
+	Consumer    Kind = "consumer" // KIP-848
+)
+
+// A Group is what is known of one consumer group.
+type Group struct {
+	Exists Fact[bool] `json:"exists,omitzero"`
+	Kind   Kind       `json:"kind,omitempty"`
+	// State is Kafka's name for it, or empty where that was not shown.
+	State       string    `json:"state,omitempty"`
+	MemberCount Fact[int] `json:"member_count,omitzero"`
+	Members     []Member  `json:"members,omitempty"`
+	// Assignments is whole when Members shows every partition that is held.
+	Assignments Extent `json:"assignments,omitzero"`
+	// Unheld has the partitions that saved output shows to have no owner. It
+	// matters only when Assignments is partial.
+	Unheld map[string][]int32 `json:"unheld,omitempty"`
+	// Positions has the group's offsets by topic and partition. A partition
+	// without an entry was not read, for the reason in WhyNoPositions.
+	Positions      map[string]map[int32]Position `json:"positions,omitempty"`
+	WhyNoPositions string                        `json:"why_no_positions,omitempty"`
+}
+
+// A Member is one consumer in a group.
+type Member struct {
+	ID         string             `json:"id"`
+	ClientID   string             `json:"client_id,omitempty"`
+	Subscribed []string           `json:"subscribed,omitempty"` // empty where not shown
+	Assigned   map[string][]int32 `json:"assigned,omitempty"`
+}
+
+// NoCommit is the committed offset of a partition on which a group never committed.
+const NoCommit = -1
+
+// A Position is a group's place in one partition.
+type Position struct {
+	Committed int64       `json:"committed"`
+	Start     Fact[int64] `json:"start,omitzero"`
+	End       Fact[int64] `json:"end,omitzero"`
+}
+
+// Present reports whether the group is known to exist.
+func (g *Group) Present() bool { return g.Exists.Known && g.Exists.Value }
+
+// Absent reports whether the group is known not to exist.
+func (g *Group) Absent() bool { return g.Exists.Known && !g.Exists.Value }
+
+// Idle reports whether the group is known to have no members.
+func (g *Group) Idle() bool { return g.Absent() || g.MemberCount.Known && g.MemberCount.Value == 0 }
+
+// Readable reports whether the group is of a kind that assigns partitions as consumers do.
+func (g *Group) Readable() bool {
+	return g.Kind == KindUnknown || g.Kind == Classic || g.Kind == Consumer
+}
+
+// Rebalancing reports whether assignments are changing hands. A classic group
+// shows none at all meanwhile.
+func (g *Group) Rebalancing() bool {
+	return g.State != "" && g.State != "Stable" && g.State != "Empty" && g.State != "Dead"
+}
+
+// Held returns the partitions of a topic that some member is seen to hold.
+func (g *Group) Held(topic string) map[int32]bool {
+	held := map[int32]bool{}
+	for _, m := range g.Members {
+		for _, p := range m.Assigned[topic] {
+			held[p] = true
+		}
+	}
+	return held
+}

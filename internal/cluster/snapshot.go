@@ -1,0 +1,59 @@
+// Package cluster holds what is known of a Kafka cluster at one moment, and
+// why the rest is not known. A broker and saved output give the same value.
+package cluster
+
+import (
+	"cmp"
+	"time"
+)
+
+// A Snapshot is one reading of a cluster.
+type Snapshot struct {
+	Taken time.Time `json:"taken,omitzero"`
+	// Unreachable is why nothing at all could be read.
+	Unreachable string `json:"unreachable,omitempty"`
+
+	ID Fact[string] `json:"id,omitzero"`
+	// AutoCreate is true if any broker has auto.create.topics.enable on.
+	AutoCreate Fact[bool] `json:"auto_create,omitzero"`
+	// DefaultPartitions is that broker's num.partitions.
+	DefaultPartitions Fact[int] `json:"default_partitions,omitzero"`
+
+	Topics map[string]*Topic `json:"topics,omitempty"`
+	// Listing is whole when Topics has every topic that the credentials may
+	// see. Kafka hides the others silently, so it never proves a topic absent.
+	Listing Extent            `json:"listing,omitzero"`
+	Groups  map[string]*Group `json:"groups,omitempty"`
+}
+
+// New returns a snapshot in which everything is unknown.
+func New() *Snapshot {
+	return &Snapshot{Topics: map[string]*Topic{}, Groups: map[string]*Group{}}
+}
+
+// Topic returns what is known of a topic, which may be nothing.
+func (s *Snapshot) Topic(name string) *Topic {
+	if t := s.Topics[name]; t != nil {
+		return t
+	}
+	return &Topic{Exists: Unknown[bool](cmp.Or(s.Unreachable, "the saved output does not show this topic"))}
+}
+
+// Group returns what is known of a group, which may be nothing.
+func (s *Snapshot) Group(name string) *Group {
+	if g := s.Groups[name]; g != nil {
+		return g
+	}
+	return &Group{Exists: Unknown[bool](cmp.Or(s.Unreachable, "the saved output does not show this group"))}
+}
+
+// A Query names what to read from a cluster. What it leaves out is not asked for.
+type Query struct {
+	Topics    []string // existence, partitions and replicas
+	AllTopics bool     // list the other topics too
+	Configs   []string // topics whose configs are read
+	Groups    []string // members and assignments
+	// Offsets maps a group to the topics on which its positions are read.
+	Offsets map[string][]string
+	Brokers bool // the brokers' auto-creation settings
+}

@@ -1,0 +1,101 @@
+package cluster
+
+import "cmp"
+
+// A Topic is what is known of one topic.
+type Topic struct {
+	Exists   Fact[bool] `json:"exists,omitzero"`
+	ID       string     `json:"id,omitempty"`
+	Internal bool       `json:"internal,omitempty"`
+
+	PartitionCount Fact[int] `json:"partition_count,omitzero"`
+	// ReplicaCount is that of the first partition, as kafka-topics prints it.
+	ReplicaCount Fact[int] `json:"replica_count,omitzero"`
+	// Partitions are those seen, in order. Saved output may show fewer than PartitionCount.
+	Partitions []Partition `json:"partitions,omitempty"`
+
+	Config map[string]Setting `json:"config,omitempty"`
+	// Overrides is whole when Config has every key that is set on the topic,
+	// each with origin OnTopic.
+	Overrides Extent `json:"overrides,omitzero"`
+	// Effective is whole when Config has every key that the broker knows.
+	Effective Extent `json:"effective,omitzero"`
+}
+
+// NoLeader is the leader of an offline partition.
+const NoLeader = -1
+
+// A Partition is the placement of one partition.
+type Partition struct {
+	ID       int32   `json:"id"`
+	Leader   int32   `json:"leader"`
+	Replicas []int32 `json:"replicas"`
+	InSync   []int32 `json:"in_sync"`
+}
+
+// An Origin says where a config's effective value comes from.
+type Origin string
+
+// The origins. kafka-topics prints topic and broker settings alike, so its
+// values have none.
+const (
+	OriginUnknown Origin = ""
+	OnTopic       Origin = "topic"
+	Inherited     Origin = "inherited"
+)
+
+// A Setting is the effective value of one config key.
+type Setting struct {
+	Value  string `json:"value"`
+	Origin Origin `json:"origin,omitempty"`
+	// Hidden marks a value that the broker withholds as sensitive.
+	Hidden bool `json:"hidden,omitempty"`
+}
+
+// Present reports whether the topic is known to exist.
+func (t *Topic) Present() bool { return t.Exists.Known && t.Exists.Value }
+
+// Absent reports whether the topic is known not to exist.
+func (t *Topic) Absent() bool { return t.Exists.Known && !t.Exists.Value }
+
+// Value returns a key's effective value.
+func (t *Topic) Value(key string) Fact[string] {
+	s, ok := t.Config[key]
+	switch {
+	case ok && s.Hidden:
+		return Unknown[string]("the broker hides the value")
+	case ok:
+		return Known(s.Value)
+	case t.Effective.Whole:
+		return Unknown[string]("the broker does not report this key")
+	}
+	return Unknown[string](cmp.Or(t.Effective.Why, t.Exists.Why, "the saved output does not show the value"))
+}
+
+// Lacks reports whether the broker is known to have no such key for the topic.
+func (t *Topic) Lacks(key string) bool {
+	_, ok := t.Config[key]
+	return !ok && t.Effective.Whole
+}
+
+// IsSet says whether a key is set on the topic itself.
+func (t *Topic) IsSet(key string) Fact[bool] {
+	origin := t.Config[key].Origin
+	if origin != OriginUnknown || t.Overrides.Whole {
+		return Known(origin == OnTopic)
+	}
+	return Unknown[bool](t.WhyNoOverrides())
+}
+
+// WhyNoOverrides is the reason that the keys set on the topic are not all known.
+func (t *Topic) WhyNoOverrides() string {
+	return cmp.Or(t.Overrides.Why, t.Exists.Why, "the saved output does not show which keys are set on the topic")
+}
+
+// Placement says whether Partitions has every partition.
+func (t *Topic) Placement() Extent {
+	if t.PartitionCount.Known && len(t.Partitions) == t.PartitionCount.Value {
+		return Whole()
+	}
+	return Partial(cmp.Or(t.PartitionCount.Why, t.Exists.Why, "the saved output does not show every partition"))
+}
