@@ -1,0 +1,152 @@
+package contract
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/topicconfig"
+	"github.com/topicguard/topicguard/internal/units"
+)
+
+// build turns a checked and merged tree into a Contract.
+func build(root *node) (*Contract, error) {
+	cluster := root.get("cluster")
+	c := &Contract{
+		topicPrefix: root.get("prefix").get("topics").string(),
+		groupPrefix: root.get("prefix").get("groups").string(),
+		Cluster: Cluster{
+			ID:      stated(cluster.get("id"), func(id string) (string, error) { return id, nil }),
+			Disk:    stated(cluster.get("disk"), units.Bytes),
+			Brokers: stated(cluster.get("brokers"), count),
+		},
+	}
+	if err := c.addTopics(root.get("topics"), root.get("profiles")); err != nil {
+		return nil, err
+	}
+	if err := c.addGroups(root.get("groups")); err != nil {
+		return nil, err
+	}
+	c.addWaivers(root.get("waivers"))
+	if len(c.Topics)+len(c.Groups) == 0 {
+		return nil, errors.New("the contract declares no topic and no group, so there is nothing to judge")
+	}
+	return c, nil
+}
+
+// stated reads a scalar that its shape has already passed.
+func stated[T any](n *node, read func(string) (T, error)) Stated[T] {
+	if !n.is(scalar) {
+		return Stated[T]{}
+	}
+	value, _ := read(n.text)
+	return Stated[T]{value, n.pos}
+}
+
+func count(text string) (int, error) {
+	n, err := units.Int(text)
+	return int(n), err
+}
+
+func (n *node) duration(fallback time.Duration) time.Duration {
+	if ms := stated(n, units.Millis); ms.IsStated() {
+		return time.Duration(ms.Value) * time.Millisecond
+	}
+	return fallback
+}
+
+func (c *Contract) addTopics(topics, profiles *node) error {
+	// A broken profile is an error before any topic uses it.
+	for _, name := range profiles.names() {
+		if _, err := withProfile(profiles.get(name), profiles, []string{name}); err != nil {
+			return err
+		}
+	}
+	settings := map[*node]Setting{} // a profile's values are read once
+	for _, name := range topics.names() {
+		own := topics.get(name)
+		if !own.stated() {
+			continue // removed by an environment
+		}
+		n, err := withProfile(own, profiles, nil)
+		if err != nil {
+			return err
+		}
+		t := &Topic{
+			Name:        c.topicPrefix + name,
+			Pos:         own.pos,
+			Owner:       n.get("owner").string(),
+			Description: n.get("description").string(),
+			Partitions:  stated(n.get("partitions"), count),
+			Replicas:    stated(n.get("replicas"), count),
+			Config:      buildConfig(n.get("config"), settings),
+		}
+		if state := n.get("state"); state.stated() {
+			if t.State, err = buildState(state); err != nil {
+				return err
+			}
+		}
+		c.Topics, c.Declared = append(c.Topics, t), append(c.Declared, t.Name)
+	}
+	return nil
+}
+
+func buildConfig(n *node, known map[*node]Setting) map[string]Setting {
+	config := map[string]Setting{}
+	for _, key := range n.names() {
+		v := n.get(key)
+		if !v.stated() {
+			continue
+		}
+		if _, ok := known[v]; !ok {
+			value, err := topicconfig.Normalize(key, strings.Join(v.strings(), ","))
+			known[v] = Setting{Value: value, Invalid: err, Pos: v.pos}
+		}
+		config[key] = known[v]
+	}
+	return config
+}
+
+func (c *Contract) addGroups(groups *node) error {
+	for _, name := range groups.names() {
+		n := groups.get(name)
+		if !n.stated() {
+			continue
+		}
+		g := &Group{
+			Name:   c.groupPrefix + name,
+			Pos:    n.pos,
+			Owner:  n.get("owner").string(),
+			Expect: cmp.Or(Expect(n.get("expect").string()), Running),
+			MaxLag: stated(n.get("max_lag"), units.Int),
+		}
+		for _, topic := range n.get("topics").strings() {
+			g.Topics = append(g.Topics, c.topicPrefix+topic)
+		}
+		slices.Sort(g.Topics)
+		g.Topics = slices.Compact(g.Topics)
+		if g.MaxLag.IsStated() && len(g.Topics) == 0 {
+			return g.MaxLag.Pos.errorf("max_lag needs the group's topics")
+		}
+		c.Groups = append(c.Groups, g)
+	}
+	return nil
+}
+
+func (c *Contract) addWaivers(waivers *node) {
+	for _, n := range waivers.list() {
+		until, _ := time.Parse(time.DateOnly, n.get("until").string())
+		c.Waivers = append(c.Waivers, Waiver{
+			Rule:   n.get("rule").string(),
+			Topic:  n.get("topic").string(),
+			Group:  n.get("group").string(),
+			Key:    n.get("key").string(),
+			Owner:  n.get("owner").string(),
+			Reason: n.get("reason").string(),
+			Until:  until,
+			Pos:    n.pos,
+		})
+	}
+}

@@ -1,0 +1,141 @@
+// Package contract reads what a team wrote down about its topics and groups.
+//
+// Each YAML document becomes a tree that remembers its lines, and is checked
+// against one description of the format. The trees are merged, the chosen
+// environments are laid over them, and the result is built into plain values.
+package contract
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Contract is the merged files, with environments, profiles and prefixes resolved.
+type Contract struct {
+	Envs    []string
+	Cluster Cluster
+	Topics  []*Topic // by name
+	Groups  []*Group // by name
+	Waivers []Waiver
+	// Declared has the name of every topic, also those that Narrow left out.
+	Declared []string
+
+	topicPrefix, groupPrefix string
+}
+
+// A Pos is a place in a contract file.
+type Pos struct {
+	File string
+	Line int
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+func (p Pos) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %s", p, fmt.Sprintf(format, args...))
+}
+
+// A Stated is a value with the place that states it.
+type Stated[T any] struct {
+	Value T
+	Pos   Pos
+}
+
+// IsStated reports whether the contract has the value. What it does not state is not judged.
+func (s Stated[T]) IsStated() bool { return s.Pos.Line > 0 }
+
+// Cluster is what the contract says of the cluster as a whole.
+type Cluster struct {
+	ID      Stated[string]
+	Disk    Stated[int64] // bytes on each broker
+	Brokers Stated[int]
+}
+
+// A Topic is one declared topic.
+type Topic struct {
+	Name        string
+	Pos         Pos
+	Owner       string
+	Description string
+	Partitions  Stated[int]
+	Replicas    Stated[int]
+	Config      map[string]Setting
+	State       *State // nil unless it is a state topic
+}
+
+// A Setting is one declared config value.
+type Setting struct {
+	Value   string // as Kafka takes it
+	Invalid error  // why Kafka would refuse it
+	Pos     Pos
+}
+
+// Keys returns the topic's declared config keys, sorted.
+func (t *Topic) Keys() []string { return slices.Sorted(maps.Keys(t.Config)) }
+
+// Value returns a key's declared value, if it has a legal one.
+func (t *Topic) Value(key string) (string, bool) {
+	s, ok := t.Config[key]
+	return s.Value, ok && s.Invalid == nil
+}
+
+// PosOf returns where a key is declared, or else where the topic is.
+func (t *Topic) PosOf(key string) Pos {
+	if s, ok := t.Config[key]; ok {
+		return s.Pos
+	}
+	return t.Pos
+}
+
+// An Expect says what a group should be doing.
+type Expect string
+
+// The expectations.
+const (
+	Running  Expect = "running"
+	Optional Expect = "optional" // judged only while it has members
+	Offsets  Expect = "offsets"  // never joins, only commits
+)
+
+// A Group is one declared consumer group.
+type Group struct {
+	Name   string
+	Pos    Pos
+	Owner  string
+	Topics []string // these need not be declared: they may be another team's
+	Expect Expect
+	MaxLag Stated[int64]
+}
+
+// A Waiver excuses the findings that match all of its non-empty globs.
+type Waiver struct {
+	Rule, Topic, Group, Key, Owner string
+	Reason                         string
+	Until                          time.Time // its last day, in UTC; zero for no end
+	Pos                            Pos
+}
+
+// Expired reports whether the waiver's last day is over.
+func (w Waiver) Expired(now time.Time) bool {
+	return !w.Until.IsZero() && !now.Before(w.Until.AddDate(0, 0, 1))
+}
+
+// Topic returns a declared topic, or nil.
+func (c *Contract) Topic(name string) *Topic {
+	if i, ok := slices.BinarySearchFunc(c.Topics, name, func(t *Topic, name string) int { return strings.Compare(t.Name, name) }); ok {
+		return c.Topics[i]
+	}
+	return nil
+}
+
+// Declares reports whether the whole contract, before any narrowing, has the topic.
+func (c *Contract) Declares(name string) bool {
+	_, ok := slices.BinarySearch(c.Declared, name)
+	return ok
+}
+
+// Narrowed reports whether some declared topics were left out.
+func (c *Contract) Narrowed() bool { return len(c.Topics) < len(c.Declared) }

@@ -1,0 +1,84 @@
+package contract
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"strings"
+
+	"github.com/topicguard/topicguard/internal/units"
+)
+
+// The contract's format, version 1.
+var (
+	format = object("What a team's Kafka topics and consumer groups must be.", with(sections, fields{
+		"version": number("The format's version.", 1, 1),
+		"environments": named("Overlays that --env selects. They merge over the rest key by key, and null removes.",
+			object("", with(sections, fields{
+				"prefix": object("Put before every name in this environment.", fields{
+					"topics": text("For topic names."),
+					"groups": text("For group ids."),
+				}),
+			}))),
+	}))
+
+	sections = fields{
+		"cluster": object("The cluster as a whole.", fields{
+			"id":      checked("Any other cluster is refused.", notEmpty, "string"),
+			"disk":    checked("The disk of each broker, such as 100GiB.", within(units.Bytes, 1, math.MaxInt64), "string", "integer"),
+			"brokers": number("How many brokers share the replicas. Only lint uses it, to judge the disk.", 1, 100_000),
+		}),
+		"profiles": named("Settings that topics share.", profileShape),
+		"topics":   named("Topics by name. What is not stated is not judged.", topicShape),
+		"groups":   named("Consumer groups by id.", groupShape),
+		"waivers":  {doc: "Findings that are accepted for now.", item: waiverShape},
+	}
+
+	profileShape = object("", fields{
+		"profile":    text("The profile to build on. Config merges key by key."),
+		"owner":      text("The team or service that answers for it."),
+		"partitions": number("The partition count.", 1, math.MaxInt32),
+		"replicas":   number("The replication factor.", 1, math.MaxInt16),
+		"config":     configShape,
+	})
+
+	configShape = named("Kafka's topic configs. Keys that end in .ms take durations, and in .bytes sizes.",
+		&shape{types: []string{"string", "number", "boolean"}, item: text("")})
+
+	topicShape = object("", with(profileShape.fields, fields{
+		"description": text("What the topic is for."),
+		"state":       stateShape,
+	}))
+
+	groupShape = object("", fields{
+		"owner":  text("The team or service that answers for it."),
+		"topics": texts("The topics of which it must hold every partition."),
+		"expect": choice("running (default); optional: judged only while it has members; offsets: never joins, only commits.",
+			string(Running), string(Optional), string(Offsets)),
+		"max_lag": number("The most records that may wait, over all of its topics.", 0, math.MaxInt64),
+	})
+
+	waiverShape = object("", fields{
+		"rule":   text("A rule id, an area such as config, or a glob."),
+		"topic":  checked("A glob for the topic.", notEmpty, "string", "number"),
+		"group":  checked("A glob for the group.", notEmpty, "string", "number"),
+		"key":    checked("A glob for the config key.", notEmpty, "string"),
+		"owner":  checked("A glob for the owner.", notEmpty, "string", "number"),
+		"reason": text("Why this is accepted."),
+		"until":  date("The waiver's last day, in UTC."),
+	}, "rule", "reason")
+)
+
+func with(base, more fields) fields {
+	all := maps.Clone(base)
+	maps.Copy(all, more)
+	return all
+}
+
+// notEmpty guards fields where a template's unset variable would widen what passes.
+func notEmpty(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("it is empty")
+	}
+	return nil
+}

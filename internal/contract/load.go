@@ -1,0 +1,163 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A File is the text of one contract file.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Parse merges files into one contract and lays the named environments over it, in order.
+func Parse(files []File, envs ...string) (*Contract, error) {
+	root := &node{kind: mapping, fields: map[string]*node{}}
+	for _, f := range files {
+		docs, err := parse(f)
+		if err != nil {
+			return nil, err
+		}
+		for _, doc := range docs {
+			if err := check(doc); err != nil {
+				return nil, err
+			}
+			keepNullEntries(doc)
+			if err := merge(root, doc, nil); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(files) > 0 && !root.get("version").stated() {
+		return nil, fmt.Errorf("%s: a contract starts with \"version: 1\"", files[0].Name)
+	}
+	for _, env := range envs {
+		var err error
+		if root, err = applyEnvironment(root, env); err != nil {
+			return nil, err
+		}
+	}
+	c, err := build(root)
+	if err != nil {
+		return nil, err
+	}
+	c.Envs = envs
+	return c, nil
+}
+
+// keepNullEntries makes "orders: null" declare a topic, as "orders:" does.
+// Formatters turn one into the other, and only an environment removes.
+func keepNullEntries(doc *node) {
+	for _, section := range []string{"profiles", "topics", "groups"} {
+		for _, name := range doc.get(section).names() {
+			n := doc.get(section).get(name)
+			if n.kind == null {
+				n.kind = blank
+			}
+			if state := n.get("state"); state.is(null) {
+				state.kind = blank
+			}
+		}
+	}
+}
+
+// ReadFiles reads files, and the YAML files in and below folders. The path "-" is stdin.
+func ReadFiles(paths []string, stdin io.Reader) ([]File, error) {
+	var files []File
+	seen := map[string]bool{}
+	for _, path := range paths {
+		if path == "-" {
+			f, err := Read("stdin", stdin)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, f)
+			continue
+		}
+		names, err := expand(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if abs, _ := filepath.Abs(name); !seen[abs] {
+				seen[abs] = true
+				f, err := readFile(name)
+				if err != nil {
+					return nil, err
+				}
+				files = append(files, f)
+			}
+		}
+	}
+	return files, nil
+}
+
+func expand(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil //nolint:nilerr // opening it gives the clearer error
+	}
+	names, err := Find(os.DirFS(path), ".")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for i, name := range names {
+		names[i] = filepath.Join(path, name)
+	}
+	return names, nil
+}
+
+// Find lists the YAML files in and below a folder. It passes over hidden
+// entries, among them the ..data copy in a mounted Kubernetes ConfigMap.
+func Find(fsys fs.FS, dir string) ([]string, error) {
+	entries, err := fs.ReadDir(fsys, dir)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		name := filepath.ToSlash(filepath.Join(dir, entry.Name()))
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		// Stat follows links: a team's folder must not drop out because it is one.
+		if info, err := fs.Stat(fsys, name); err == nil && info.IsDir() {
+			below, err := Find(fsys, name)
+			if err != nil && !errors.Is(err, errNoYAML) {
+				return nil, err
+			}
+			names = append(names, below...)
+		} else if ext := strings.ToLower(filepath.Ext(name)); ext == ".yaml" || ext == ".yml" {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return nil, errNoYAML
+	}
+	return names, nil
+}
+
+var errNoYAML = errors.New("the folder has no .yaml or .yml file")
+
+func readFile(name string) (File, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return File{}, err
+	}
+	defer f.Close()
+	return Read(name, f)
+}
+
+// Read reads one file's text, up to the limit on its size.
+func Read(name string, r io.Reader) (File, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
+	if err == nil && len(data) > maxFileBytes {
+		err = fmt.Errorf("%s is larger than %d MiB, the limit for a contract file", name, maxFileBytes>>20)
+	}
+	return File{name, data}, err
+}

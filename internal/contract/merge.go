@@ -1,0 +1,97 @@
+package contract
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/topicguard/topicguard/internal/phrase"
+)
+
+// merge adds one document to those before it. No file outranks another, so a
+// field stated twice is an error.
+func merge(into, doc *node, path []string) error {
+	for _, name := range doc.names() {
+		earlier, next := into.fields[name], doc.fields[name]
+		path := append(slices.Clip(path), name)
+		switch {
+		case earlier == nil, earlier.kind == blank:
+			into.fields[name] = next
+		case next.kind == blank:
+		case earlier.kind == mapping && next.kind == mapping:
+			if err := merge(earlier, next, path); err != nil {
+				return err
+			}
+		case name == "waivers" && earlier.kind == sequence:
+			earlier.items = append(earlier.items, next.items...)
+		case mayRepeat(path) && earlier.text == next.text:
+		default:
+			return next.pos.errorf("%s is stated twice, here and at %s", strings.Join(path, " > "), earlier.pos)
+		}
+	}
+	return nil
+}
+
+// mayRepeat reports whether a field is one that each team's file would have, to stand alone.
+func mayRepeat(path []string) bool {
+	if len(path) > 2 && path[0] == "environments" {
+		path = path[2:]
+	}
+	return path[0] == "version" || path[0] == "cluster" || path[0] == "prefix"
+}
+
+// overlay returns base with over laid on it. Nulls stay in the result, so that
+// a topic's null can go on to remove its profile's value.
+func overlay(base, over *node) *node {
+	switch {
+	case over == nil, over.kind == blank && base.stated():
+		return base
+	case !base.is(mapping) || over.kind != mapping:
+		return over
+	}
+	out := &node{kind: mapping, pos: base.pos, fields: maps.Clone(base.fields)}
+	for name, value := range over.fields {
+		out.fields[name] = overlay(base.fields[name], value)
+	}
+	return out
+}
+
+func applyEnvironment(root *node, name string) (*node, error) {
+	all := root.get("environments")
+	env := all.get(name)
+	if env == nil {
+		return nil, fmt.Errorf("the contract has no environment %q%s", name, phrase.Suggest(name, all.names()))
+	}
+	if env.kind != mapping {
+		return root, nil
+	}
+	for _, section := range []string{"profiles", "topics", "groups"} {
+		for _, entry := range env.get(section).names() {
+			if n := env.get(section).get(entry); n.kind == null && root.get(section).get(entry) == nil {
+				return nil, n.pos.errorf("%s removes %q, which is not in %s%s", name, entry, section, phrase.Suggest(entry, root.get(section).names()))
+			}
+		}
+	}
+	out := overlay(root, env)
+	if extra := env.get("waivers"); extra.is(sequence) {
+		out.fields["waivers"] = &node{kind: sequence, items: slices.Concat(root.get("waivers").list(), extra.items)}
+	}
+	return out, nil
+}
+
+// withProfile lays a topic or profile over the chain of profiles that it names.
+func withProfile(n, profiles *node, chain []string) (*node, error) {
+	ref := n.get("profile")
+	if !ref.stated() {
+		return n, nil
+	}
+	if chain = append(chain, ref.text); slices.Contains(chain[:len(chain)-1], ref.text) {
+		return nil, ref.pos.errorf("profiles build on each other in a circle: %s", strings.Join(chain, " > "))
+	}
+	if !profiles.get(ref.text).stated() {
+		return nil, ref.pos.errorf("there is no profile %q%s", ref.text, phrase.Suggest(ref.text, profiles.names()))
+	}
+	base, err := withProfile(profiles.get(ref.text), profiles, chain)
+	return overlay(base, n), err
+}

@@ -1,0 +1,170 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/units"
+)
+
+// A shape describes what may stand at one place in a contract. Both the
+// checking of files and the JSON Schema come from it, so they cannot part.
+type shape struct {
+	doc string
+
+	fields   map[string]*shape // a mapping with fixed names
+	required []string
+	each     *shape // a mapping with the user's names
+	item     *shape // a list
+
+	// A shape with types takes a scalar, also where it takes a mapping or a list.
+	types   []string
+	choices []string
+	valid   func(text string) error
+}
+
+type fields = map[string]*shape
+
+func object(doc string, f fields, required ...string) *shape {
+	return &shape{doc: doc, fields: f, required: required}
+}
+
+func named(doc string, each *shape) *shape { return &shape{doc: doc, each: each} }
+
+func text(doc string) *shape { return &shape{doc: doc, types: []string{"string", "number"}} }
+
+func texts(doc string) *shape { return &shape{doc: doc, item: text(""), types: []string{"string"}} }
+
+func choice(doc string, choices ...string) *shape {
+	return &shape{doc: doc, types: []string{"string"}, choices: choices}
+}
+
+func checked(doc string, valid func(string) error, types ...string) *shape {
+	return &shape{doc: doc, types: types, valid: valid}
+}
+
+func number(doc string, least, most int64) *shape {
+	return checked(doc, within(units.Int, least, most), "integer")
+}
+
+func within(read func(string) (int64, error), least, most int64) func(string) error {
+	return func(text string) error {
+		n, err := read(text)
+		if err == nil && (n < least || n > most) {
+			err = fmt.Errorf("%s is not from %d to %d", text, least, most)
+		}
+		return err
+	}
+}
+
+// longestDuration keeps sums of durations inside time.Duration.
+const longestDuration = 50 * 365 * 24 * time.Hour
+
+func duration(doc string) *shape {
+	return checked(doc, func(text string) error {
+		ms, err := units.Millis(text)
+		_, notBare := units.Int(text)
+		switch {
+		case err != nil:
+			return err
+		case notBare == nil && ms != 0:
+			return fmt.Errorf("%s needs a unit, as in %[1]sh or %[1]sd", text)
+		case ms > longestDuration.Milliseconds():
+			return fmt.Errorf("%s is longer than 50 years", text)
+		}
+		return nil
+	}, "string", "integer")
+}
+
+func date(doc string) *shape {
+	return checked(doc, func(text string) error {
+		if _, err := time.Parse(time.DateOnly, text); err != nil {
+			return fmt.Errorf("%q is not a date such as 2027-03-01", text)
+		}
+		return nil
+	}, "string")
+}
+
+const maxErrors = 20
+
+type checker struct{ errs []error }
+
+// check reports every place, up to maxErrors, where a document departs from the format.
+func check(doc *node) error {
+	if v := doc.get("version"); v.is(scalar) && v.text != "1" {
+		return v.pos.errorf("this topicguard reads contracts of version 1, not %s", v.text)
+	}
+	var c checker
+	c.walk(doc, format, "the contract")
+	return errors.Join(c.errs[:min(len(c.errs), maxErrors)]...)
+}
+
+func (c *checker) fail(n *node, format string, args ...any) {
+	c.errs = append(c.errs, n.pos.errorf(format, args...))
+}
+
+func (c *checker) walk(n *node, s *shape, name string) {
+	takesMapping := s.fields != nil || s.each != nil
+	switch {
+	case len(c.errs) >= maxErrors, n.kind == null:
+	case n.kind == blank && (takesMapping || s.types == nil):
+		c.walkMapping(n, s, name)
+	case n.kind == blank:
+		c.fail(n, "%s has no value; give it one, or write null to remove it", name)
+	case n.kind == mapping && takesMapping:
+		c.walkMapping(n, s, name)
+	case n.kind == sequence && s.item != nil:
+		for _, item := range n.items {
+			if item.kind == null {
+				c.fail(item, "%s has a null item", name)
+			}
+			c.walk(item, s.item, name)
+		}
+	case n.kind == scalar && s.types != nil:
+		c.walkScalar(n, s, name)
+	case takesMapping:
+		c.fail(n, "%s must be a mapping of name: value", name)
+	case s.item != nil && s.types == nil:
+		c.fail(n, "%s must be a list", name)
+	default:
+		c.fail(n, "%s must be a single value", name)
+	}
+}
+
+func (c *checker) walkMapping(n *node, s *shape, name string) {
+	names := n.names()
+	slices.SortStableFunc(names, func(a, b string) int { return n.fields[a].pos.Line - n.fields[b].pos.Line })
+	for _, field := range names {
+		switch child := n.fields[field]; {
+		case s.each != nil:
+			c.walk(child, s.each, field)
+		case s.fields[field] != nil:
+			c.walk(child, s.fields[field], field)
+		case s.fields["config"] != nil && strings.Contains(field, "."):
+			c.fail(child, "unknown field %q in %s; Kafka's keys go under \"config\"", field, name)
+		default:
+			c.fail(child, "unknown field %q in %s%s", field, name, phrase.Suggest(field, slices.Sorted(maps.Keys(s.fields))))
+		}
+	}
+	for _, field := range s.required {
+		if v := n.get(field); !v.stated() || v.is(scalar) && strings.TrimSpace(v.text) == "" {
+			c.fail(n, "%s: %s is required", name, field)
+		}
+	}
+}
+
+func (c *checker) walkScalar(n *node, s *shape, name string) {
+	if s.choices != nil && !slices.Contains(s.choices, n.text) {
+		c.fail(n, "%s is %q, and must be one of %s", name, n.text, strings.Join(s.choices, ", "))
+	}
+	if s.valid != nil {
+		if err := s.valid(n.text); err != nil {
+			c.fail(n, "%s: %v", name, err)
+		}
+	}
+}

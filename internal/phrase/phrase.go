@@ -1,0 +1,112 @@
+// Package phrase words the counts, lists and suggestions in messages.
+package phrase
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Number writes 12,345.
+func Number[N ~int | ~int32 | ~int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Count writes "1 topic" or "2 topics".
+func Count[N ~int | ~int32 | ~int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}
+
+// List writes "a, b and c", or the first limit items and how many more there are.
+func List(items []string, limit int) string {
+	switch last := len(items) - 1; {
+	case len(items) > limit:
+		return fmt.Sprintf("%s and %s more", strings.Join(items[:limit], ", "), Number(len(items)-limit))
+	case last > 0:
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+// Partitions writes "partition 0" or "partitions 1, 2 and 5-9". The ids are sorted.
+func Partitions(ids []int32) string {
+	var runs []string
+	for i := 0; i < len(ids); i++ {
+		end := i
+		for end+1 < len(ids) && ids[end+1] == ids[end]+1 {
+			end++
+		}
+		if end-i < 3 {
+			runs = append(runs, strconv.Itoa(int(ids[i])))
+			continue
+		}
+		runs = append(runs, fmt.Sprintf("%d-%d", ids[i], ids[end]))
+		i = end
+	}
+	if len(ids) == 1 {
+		return "partition " + runs[0]
+	}
+	return "partitions " + List(runs, 12)
+}
+
+// Nearest returns the candidate that is fewest edits from name, and how many those are.
+func Nearest(name string, candidates []string) (string, int) {
+	best, least := "", 0
+	for _, c := range candidates {
+		d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(c))
+		if best == "" || d < least {
+			best, least = c, d
+		}
+	}
+	return best, least
+}
+
+// NearMiss returns the candidate that name is likely a slip for, or "".
+func NearMiss(name string, candidates []string) string {
+	slack := min(2, len(name)/4)
+	plausible := slices.DeleteFunc(slices.Clone(candidates), func(c string) bool {
+		return len(c) > len(name)+slack || len(c) < len(name)-slack
+	})
+	if best, edits := Nearest(name, plausible); edits <= slack {
+		return best
+	}
+	return ""
+}
+
+// Suggest writes `; did you mean "x"?` for the nearest candidate.
+func Suggest(name string, candidates []string) string {
+	if best, _ := Nearest(name, candidates); best != "" {
+		return fmt.Sprintf("; did you mean %q?", best)
+	}
+	return ""
+}
+
+// Printable escapes control characters, so that a name from a cluster cannot
+// move a terminal's cursor or forge a line of a report.
+func Printable(text string) string {
+	if strings.IndexFunc(text, unprintable) < 0 {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range text {
+		if unprintable(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func unprintable(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar }

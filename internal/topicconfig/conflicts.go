@@ -1,0 +1,33 @@
+package topicconfig
+
+import "fmt"
+
+// A Conflict is a pair of values that Kafka refuses together.
+type Conflict struct {
+	Key, Other string
+	Reason     string
+}
+
+// Conflicts checks the pairs for which value gives both sides.
+func Conflicts(value func(key string) (string, bool)) []Conflict {
+	var found []Conflict
+	exceeds := func(key, limit string) {
+		a, _ := value(key)
+		b, _ := value(limit)
+		x, okX := Int(a)
+		y, okY := Int(b)
+		// A negative limit is no limit. A local retention of -1 is unlimited, and -2 follows the total.
+		if okX && okY && y >= 0 && (x > y || x == -1) {
+			found = append(found, Conflict{key, limit, fmt.Sprintf("%s (%s) exceeds %s (%s)", key, Human(key, a), limit, Human(limit, b))})
+		}
+	}
+	exceeds(MinCompactionLag, MaxCompactionLag)
+	if remote, _ := value(RemoteStorage); remote == "true" {
+		exceeds(LocalRetention, Retention)
+		exceeds(LocalBytes, RetentionBytes)
+		if policy, _ := value(CleanupPolicy); Compacts(policy) {
+			found = append(found, Conflict{RemoteStorage, CleanupPolicy, "remote storage cannot be on for a compacted topic"})
+		}
+	}
+	return found
+}
