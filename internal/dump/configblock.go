@@ -104,7 +104,7 @@ func (b *configBlock) whyBare(end ending) string {
 	case end.gap != "":
 		return end.gap
 	case b.all:
-		return whyCut
+		return whyNoValues
 	case end.by == nextConfigs, c.tool == "configs" && c.terminal && end.by != endOfLine:
 		return ""
 	}

@@ -38,7 +38,7 @@ var (
 func (s *scanner) readGroups(l line) bool {
 	for _, message := range groupMessages {
 		if m := message.pattern.FindStringSubmatch(l.text); m != nil {
-			s.end(nextOutput)
+			s.pause()
 			s.addGroup(m[1], &groupView{Group: message.shows})
 			if message.shows.Present() {
 				s.lastGroup = m[1]
@@ -47,7 +47,7 @@ func (s *scanner) readGroups(l line) bool {
 		}
 	}
 	var open section
-	switch t := (table{s: s, header: l.text, named: strings.HasPrefix(l.text, "GROUP ")}); {
+	switch t := (table{s: s, header: l.text, owner: s.lastGroup, named: strings.HasPrefix(l.text, "GROUP ")}); {
 	case offsetsHeader.MatchString(l.text):
 		open = &offsetsTable{table: t}
 	case membersHeader.MatchString(l.text):
@@ -58,15 +58,41 @@ func (s *scanner) readGroups(l line) bool {
 		return false
 	}
 	s.end(nextOutput)
-	s.open = open
+	s.open, s.lastGroup = open, "" // a second table may be another group's
 	return true
+}
+
+// pause closes the open section in such a way that a table can go on. Messages
+// go to stderr, which kubectl and docker may deliver in the middle of one.
+func (s *scanner) pause() {
+	open, gap := cmp.Or(s.open, s.paused), cmp.Or(s.gap, s.pausedGap)
+	s.end(nextOutput)
+	switch open.(type) {
+	case *offsetsTable, *membersTable, *stateTable:
+		s.paused, s.pausedGap = open, gap
+	}
+}
+
+// resume reports whether a line is one more row of the paused table.
+func (s *scanner) resume(l line) bool {
+	if s.paused == nil {
+		return false
+	}
+	table, gap := s.paused, s.gap
+	s.open, s.gap = table, cmp.Or(gap, s.pausedGap)
+	if table.take(l) {
+		return true
+	}
+	s.open, s.gap = nil, gap
+	return false
 }
 
 // A table is what the three views of a group have in common.
 type table struct {
 	s      *scanner
 	header string
-	named  bool // it has a GROUP column, as from 2.3
+	named  bool   // it has a GROUP column, as from 2.3
+	owner  string // the group, if it has not
 	views  map[string]*groupView
 }
 
@@ -77,10 +103,10 @@ func (t *table) group(l line, cell string) string {
 	if t.named {
 		return cell
 	}
-	if t.s.lastGroup == "" {
+	if t.owner == "" {
 		t.s.refuse(l, "this table has no GROUP column: include the command line, with its --group, above it")
 	}
-	return t.s.lastGroup
+	return t.owner
 }
 
 // view returns the view to which a row adds.
@@ -101,7 +127,6 @@ func (t *table) view(l line, cell string) *groupView {
 
 // finish returns whether the table has all its rows.
 func (t *table) finish(end ending) cluster.Extent {
-	t.s.lastGroup = "" // a second table may be another group's
 	// Each group has a header of its own, so a table with two groups has lost lines.
 	if end.followed() && len(t.views) == 1 {
 		return cluster.Whole()

@@ -103,7 +103,7 @@ func parseAssignment(cell string) (assigned map[string][]int32, listed int) {
 func (t *membersTable) close(end ending) {
 	rows := t.finish(end)
 	for _, v := range t.views {
-		if rows.Whole {
+		if v.MemberCount = (cluster.Fact[int]{}); rows.Whole {
 			v.MemberCount = cluster.Known(len(v.Members))
 		}
 		if v.Assignments = rows; t.unnamed {

@@ -62,6 +62,9 @@ func (t *offsetsTable) close(end ending) {
 	}
 }
 
+// maxGroupWords keeps the search for a row short on a long line of something else.
+const maxGroupWords = 32
+
 // parse finds a row's cells by its run of numbers, because ids may hold spaces
 // and pasting may have lost the alignment.
 func (t *offsetsTable) parse(l line) (row offsetsRow, ok bool) {
@@ -71,7 +74,7 @@ func (t *offsetsTable) parse(l line) (row offsetsRow, ok bool) {
 		numbers++
 	}
 	if t.named {
-		first, last = 1, len(words)
+		first, last = 1, maxGroupWords
 	}
 	for i := first; i <= last && i+numbers+2 < len(words); i++ {
 		cells, rest := words[i+1:i+1+numbers], words[i+1+numbers:]

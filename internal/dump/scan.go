@@ -45,6 +45,9 @@ type scanner struct {
 	open    section
 	gap     string // why the open section may lack lines
 
+	paused    section // a table that a message may have interrupted
+	pausedGap string
+
 	recognised bool
 	listed     bool         // the command has described a topic
 	lastGroup  string       // whom a table without a GROUP column is about
@@ -84,7 +87,7 @@ func scan(e *evidence, name, text string) error {
 func (s *scanner) read(l line) {
 	switch {
 	case l.text == "":
-	case s.open != nil && s.open.take(l):
+	case s.open != nil && s.open.take(l), s.open == nil && s.resume(l):
 	case s.readConfigs(l), s.readTopics(l), s.readGroups(l):
 		s.recognised, s.command.answered = true, true
 	default:
@@ -136,7 +139,7 @@ func (s *scanner) end(by boundary) {
 	if s.open != nil {
 		s.open.close(ending{by, s.gap})
 	}
-	s.open, s.gap = nil, ""
+	s.open, s.gap, s.paused, s.pausedGap = nil, "", nil, ""
 }
 
 func (s *scanner) refuse(l line, problem string) {

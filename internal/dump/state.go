@@ -34,7 +34,7 @@ func (t *stateTable) take(l line) bool {
 	return true
 }
 
-func (t *stateTable) close(end ending) { t.finish(end) }
+func (t *stateTable) close(ending) {}
 
 // kindByEpoch reads an epoch cell of 4.x. Only KIP-848 groups have epochs.
 func kindByEpoch(cell string) cluster.Kind {

@@ -16,9 +16,9 @@ var (
 	summaryStart = regexp.MustCompile(`^Topic: *([\w.-]+) +(TopicId|PartitionCount):`)
 	summaryField = regexp.MustCompile(`^(PartitionCount|ReplicationFactor|Configs):`)
 	deletionMark = regexp.MustCompile(` *MarkedForDeletion: *true`)
-	// 3.7 to 3.9 print the name inside Optional[]. A pattern in its place names no topic.
+	// Some versions, such as 3.9, print the name inside Optional[]. A pattern in its place names no topic.
 	noSuchTopic = regexp.MustCompile(`^Error while executing topic command : Topic '?(?:Optional\[|Some\()?([\w.-]+)[\])]?'? does not exist`)
-	moreIDs     = regexp.MustCompile(`^[,\d]+(\s|$)`)
+	moreIDs     = regexp.MustCompile(`^\s*[,\d]+(\s|$)`)
 )
 
 // readTopics reads the first line of an answer from kafka-topics.
@@ -66,7 +66,7 @@ func (d *description) take(l line) bool {
 	case isRest(l.text) && (strings.HasSuffix(last, ",") || strings.HasSuffix(last, "Configs:")):
 		d.summary, d.ended = append(d.summary, l.text), l.ended
 	default:
-		d.ended = !isRest(l.text)
+		d.ended = !isRest(l.text) && !moreIDs.MatchString(l.text)
 		return false
 	}
 	return true
