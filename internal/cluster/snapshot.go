@@ -57,3 +57,15 @@ type Query struct {
 	Offsets map[string][]string
 	Brokers bool // the brokers' auto-creation settings
 }
+
+// Gap returns one reason why a reading of a whole cluster is incomplete, or "".
+func (s *Snapshot) Gap() string {
+	why := cmp.Or(s.Unreachable, s.Listing.Why)
+	for _, t := range s.Topics {
+		why = cmp.Or(why, t.Exists.Why, t.Effective.Why)
+	}
+	for _, g := range s.Groups {
+		why = cmp.Or(why, g.Exists.Why, g.WhyNoPositions)
+	}
+	return why
+}

@@ -51,8 +51,8 @@ func count(text string) (int, error) {
 }
 
 func (n *node) duration(fallback time.Duration) time.Duration {
-	if ms := stated(n, units.Millis); ms.IsStated() {
-		return time.Duration(ms.Value) * time.Millisecond
+	if d := stated(n, units.Period); d.IsStated() {
+		return d.Value
 	}
 	return fallback
 }

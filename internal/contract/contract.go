@@ -139,3 +139,11 @@ func (c *Contract) Declares(name string) bool {
 
 // Narrowed reports whether some declared topics were left out.
 func (c *Contract) Narrowed() bool { return len(c.Topics) < len(c.Declared) }
+
+// Group returns a declared group, or nil.
+func (c *Contract) Group(name string) *Group {
+	if i, ok := slices.BinarySearchFunc(c.Groups, name, func(g *Group, name string) int { return strings.Compare(g.Name, name) }); ok {
+		return c.Groups[i]
+	}
+	return nil
+}

@@ -62,22 +62,10 @@ func within(read func(string) (int64, error), least, most int64) func(string) er
 	}
 }
 
-// longestDuration keeps sums of durations inside time.Duration.
-const longestDuration = 50 * 365 * 24 * time.Hour
-
 func duration(doc string) *shape {
 	return checked(doc, func(text string) error {
-		ms, err := units.Millis(text)
-		_, notBare := units.Int(text)
-		switch {
-		case err != nil:
-			return err
-		case notBare == nil && ms != 0:
-			return fmt.Errorf("%s needs a unit, as in %[1]sh or %[1]sd", text)
-		case ms > longestDuration.Milliseconds():
-			return fmt.Errorf("%s is longer than 50 years", text)
-		}
-		return nil
+		_, err := units.Period(text)
+		return err
 	}, "string", "integer")
 }
 

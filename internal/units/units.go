@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 type unit struct {
@@ -64,6 +65,23 @@ func Millis(text string) (int64, error) {
 			return whole(total, text, "number of milliseconds")
 		}
 	}
+}
+
+// longestPeriod keeps sums of periods inside time.Duration.
+const longestPeriod = 30 * 365 * 24 * time.Hour
+
+// Period reads a duration that is not one of Kafka's *.ms values, and so must have a unit.
+func Period(text string) (time.Duration, error) {
+	ms, err := Millis(text)
+	switch {
+	case err != nil:
+		return 0, err
+	case ms != 0 && plainNumber.MatchString(text):
+		return 0, fmt.Errorf("%s needs a unit: s, m, h or d", text)
+	case ms > longestPeriod.Milliseconds():
+		return 0, fmt.Errorf("%s is longer than 30 years", text)
+	}
+	return time.Duration(ms) * time.Millisecond, nil
 }
 
 // Bytes reads a size such as 8MiB or 1GB (1,000,000,000), or a plain number of bytes.

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/monitor"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+func (sys System) lint() *cobra.Command {
+	var (
+		scope scopeFlags
+		out   outputFlags
+	)
+	cmd := &cobra.Command{
+		Use:     "lint",
+		Short:   "Judge the contract alone",
+		Example: "  topicguard lint\n  topicguard lint -f contracts/ --env prod --fail-on warning",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := out.prepare(scope.files); err != nil {
+				return err
+			}
+			c, sel, err := scope.load(sys)
+			if err != nil {
+				return err
+			}
+			if !sel.Lints(c) {
+				return errNothingToJudge
+			}
+			return out.emit(cmd.Context(), sys, sys.Stdout, report.New("lint", c, nil, sel, rules.Lint(c, sel, time.Now()), out.level()))
+		},
+	}
+	scope.register(cmd.Flags())
+	out.register(cmd.Flags())
+	return cmd
+}
+
+type checkFlags struct {
+	scope          scopeFlags
+	cluster        clusterFlags
+	saved          savedFlags
+	out            outputFlags
+	wait, interval time.Duration
+}
+
+func (sys System) check() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Judge a cluster against the contract, live or from saved output",
+		Long: `Judge a cluster against the contract, live or from saved output.
+
+It changes nothing. What it cannot observe is unknown, and never a pass.`,
+		Example: `  topicguard check -b localhost:9092
+  topicguard check -b localhost:9092 --owner payment --skip group --wait 5m
+  kafka-configs.sh --bootstrap-server localhost:9092 --describe --entity-type topics --all 2>&1 |
+    topicguard check --from - --only config`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := f.out.prepare(f.scope.files, f.saved.from); err != nil {
+				return err
+			}
+			c, sel, err := f.scope.load(sys)
+			if err != nil {
+				return err
+			}
+			if !sel.Checks(c) {
+				return errNothingToJudge
+			}
+			r, err := f.judge(cmd.Context(), sys, c, sel)
+			if err != nil {
+				return err
+			}
+			return f.out.emit(cmd.Context(), sys, sys.Stdout, report.New("check", c, r.Snapshot, sel, r.Findings, f.out.level()))
+		},
+	}
+	f.scope.register(cmd.Flags())
+	f.cluster.register(cmd.Flags())
+	f.saved.register(cmd.Flags())
+	f.out.register(cmd.Flags())
+	durationFlag(cmd.Flags(), &f.wait, "wait", 0, "keep checking for so long, until it passes")
+	durationFlag(cmd.Flags(), &f.interval, "interval", 5*time.Second, "the longest pause between two checks")
+	return cmd
+}
+
+func (f *checkFlags) judge(ctx context.Context, sys System, c *contract.Contract, sel rules.Selection) (monitor.Result, error) {
+	if f.saved.from != nil {
+		s, err := f.saved.read(sys, f.cluster)
+		if err != nil {
+			return monitor.Result{}, err
+		}
+		return monitor.Result{Snapshot: s, Findings: rules.Check(c, s, sel, time.Now())}, nil
+	}
+	k, done, err := f.cluster.connect(sys)
+	if err != nil {
+		return monitor.Result{}, errors.Join(err, errors.New("or judge saved output with --from FILE"))
+	}
+	defer done()
+	return monitor.Check(ctx, k, c, monitor.Options{
+		Rules: sel, FailOn: f.out.level(), Wait: f.wait, Interval: f.interval, Waiting: sys.waiting(f.out),
+	}), nil
+}
+
+// waiting returns a function that says what a check is waiting for, whenever that changes.
+func (sys System) waiting(out outputFlags) func(monitor.Result) {
+	var last string
+	return func(r monitor.Result) {
+		if now := report.Obstacle(r.Findings, out.level()); now != last {
+			last = now
+			sys.say("waiting: " + now)
+		}
+	}
+}

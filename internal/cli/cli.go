@@ -1,0 +1,119 @@
+// Package cli is the command line: flags, wiring, prompts and exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/term"
+
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/phrase"
+)
+
+// A System is the world outside one run.
+type System struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+	// ClientOptions are added to those of every Kafka client. Tests watch and break connections with them.
+	ClientOptions []kgo.Opt
+}
+
+// The exit codes.
+const (
+	exitPass        = 0
+	exitFail        = 1
+	exitUsage       = 2
+	exitUnknown     = 3
+	exitInterrupted = 130
+)
+
+// An exit ends a command that has already said all it has to say.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit %d", int(e)) }
+
+func exitFor(v finding.Verdict) error {
+	return map[finding.Verdict]error{finding.Pass: nil, finding.Fail: exit(exitFail), finding.Undecided: exit(exitUnknown)}[v]
+}
+
+// Main runs the process's command line and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return Run(ctx, System{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}, os.Args[1:]...)
+}
+
+// Run runs one command line and returns its exit code.
+func Run(ctx context.Context, sys System, args ...string) int {
+	root := sys.root()
+	root.SetArgs(append([]string{}, args...))
+	err := root.ExecuteContext(ctx)
+	var code exit
+	switch {
+	case err == nil:
+		return exitPass
+	case errors.As(err, &code):
+		return int(code)
+	case ctx.Err() != nil:
+		sys.say("interrupted")
+		return exitInterrupted
+	}
+	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+		if line = strings.TrimSpace(line); line != "" {
+			sys.say(line)
+		}
+	}
+	return exitUsage
+}
+
+func (sys System) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "topicguard",
+		Short: "Make Kafka topics what their contract says, and prove it from the broker",
+		Long: `Make Kafka topics what their contract says, and prove it from the broker.
+
+Exit codes: 0 pass, 1 fail, 2 wrong call or unreadable file, 3 unknown, 130 interrupted.
+Each flag but --yes and --allow can also be a variable: TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
+		Example:           "  topicguard demo\n  topicguard check -b localhost:9092",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnv(cmd.Flags(), sys.Getenv) },
+		// A script whose command word went missing must not pass.
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.SetOut(sys.Stderr)
+			return errors.Join(cmd.Help(), exit(exitUsage))
+		},
+	}
+	root.SetIn(sys.Stdin)
+	root.SetOut(sys.Stdout)
+	root.SetErr(sys.Stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.explain())
+	return root
+}
+
+// say writes one line of progress or complaint.
+func (sys System) say(message string) {
+	fmt.Fprintln(sys.Stderr, "topicguard: "+phrase.Printable(message))
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+func (sys System) colors(stream io.Writer) bool {
+	return isTerminal(stream) && sys.Getenv("NO_COLOR") == "" && sys.Getenv("TERM") != "dumb"
+}

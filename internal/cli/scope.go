@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+const defaultContract = "topicguard.yaml"
+
+// scopeFlags say which contract is judged, which part of it, and by which rules.
+type scopeFlags struct {
+	files, envs []string
+	filter      contract.Filter
+	only, skip  []string
+}
+
+func (f *scopeFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&f.files, "file", "f", nil, "contract `file` or folder, repeatable; - is standard input (default "+defaultContract+")")
+	flags.StringArrayVar(&f.envs, "env", nil, "lay this `environment` over the contract, repeatable")
+	flags.StringArrayVar(&f.filter.Topics, "topic", nil, "only the topics that match this `glob`, and the groups that read them")
+	flags.StringArrayVar(&f.filter.Groups, "group", nil, "only the groups that match this `glob`, and the topics that they read")
+	flags.StringArrayVar(&f.filter.Owners, "owner", nil, "only this `owner`'s topics and groups, and the topics that those read")
+	flags.StringSliceVar(&f.only, "only", nil, "judge only these `rules` or areas, comma-separated")
+	flags.StringSliceVar(&f.skip, "skip", nil, "neither judge nor read for these `rules` or areas, comma-separated")
+}
+
+var errNoContract = errors.New("there is no " + defaultContract + " here; name the contract with -f")
+
+func (f *scopeFlags) load(sys System) (*contract.Contract, rules.Selection, error) {
+	sel, err := rules.Select(trimmed(f.only), trimmed(f.skip))
+	if err != nil {
+		return nil, sel, err
+	}
+	c, err := f.contract(sys)
+	return c, sel, err
+}
+
+func (f *scopeFlags) contract(sys System) (*contract.Contract, error) {
+	paths := f.files
+	if paths == nil {
+		paths = []string{defaultContract}
+	}
+	files, err := contract.ReadFiles(paths, sys.Stdin)
+	if f.files == nil && errors.Is(err, fs.ErrNotExist) {
+		return nil, errNoContract
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the contract: %w", err)
+	}
+	c, err := contract.Parse(files, f.envs...)
+	if err == nil {
+		err = rules.CheckWaivers(c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.Narrow(f.filter)
+}
+
+func trimmed(names []string) []string {
+	names = slices.Clone(names)
+	for i := range names {
+		names[i] = strings.TrimSpace(names[i])
+	}
+	return names
+}
+
+var errNothingToJudge = errors.New("--only and --skip leave no rule that this command can judge on this contract")

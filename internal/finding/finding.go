@@ -1,0 +1,89 @@
+// Package finding holds what rules say, and the verdict that follows from it.
+package finding
+
+import "slices"
+
+// A Level is the weight of a finding.
+type Level string
+
+// The levels.
+const (
+	Error   Level = "error"
+	Warning Level = "warning"
+	Info    Level = "info"
+	Waived  Level = "waived"
+	Unknown Level = "unknown"
+)
+
+// The causes that reports treat specially.
+const (
+	CauseHeld     = "held"      // the step that would remove the finding is held
+	CauseNearMiss = "near-miss" // an undeclared name looks like a slip for a declared one
+)
+
+// A Finding is one thing that is wrong, or that could not be judged.
+type Finding struct {
+	Rule       string  `json:"rule"`
+	Level      Level   `json:"level"`
+	Topic      string  `json:"topic,omitempty"`
+	Group      string  `json:"group,omitempty"`
+	Key        string  `json:"key,omitempty"`
+	Owner      string  `json:"owner,omitempty"`
+	Partitions []int32 `json:"partitions,omitempty"`
+	Want       string  `json:"want,omitempty"`
+	Got        string  `json:"got,omitempty"`
+	Count      int64   `json:"count,omitempty"`
+	Cause      string  `json:"cause,omitempty"`
+	// Message does not repeat Topic and Group, so that a report can gather
+	// the findings that say the same thing.
+	Message string `json:"message"`
+	Why     string `json:"why,omitempty"`
+	Fix     string `json:"fix,omitempty"`
+	Waiver  string `json:"waiver,omitempty"` // the waiver's reason
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+
+	// Stakes is the level that an unknown finding would have if its rule were broken.
+	Stakes Level `json:"-"`
+}
+
+// Subject names what the finding is about. It is empty for the cluster as a whole.
+func (f Finding) Subject() string {
+	if f.Group != "" {
+		return "group " + f.Group
+	}
+	return f.Topic
+}
+
+// Fails reports whether the finding fails a run.
+func (f Finding) Fails(failOn Level) bool { return reaches(f.Level, failOn) }
+
+// MayFail reports whether the finding is an unknown that could have failed a run.
+func (f Finding) MayFail(failOn Level) bool {
+	return f.Level == Unknown && (f.Stakes == "" || reaches(f.Stakes, failOn))
+}
+
+func reaches(level, failOn Level) bool {
+	return level == Error || level == Warning && failOn == Warning
+}
+
+// A Verdict is the outcome of a run.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass      Verdict = "pass"
+	Fail      Verdict = "fail"
+	Undecided Verdict = "unknown"
+)
+
+// Decide gives the verdict. A failure outranks an unknown, and an unknown is never a pass.
+func Decide(findings []Finding, failOn Level) Verdict {
+	switch {
+	case slices.ContainsFunc(findings, func(f Finding) bool { return f.Fails(failOn) }):
+		return Fail
+	case slices.ContainsFunc(findings, func(f Finding) bool { return f.MayFail(failOn) }):
+		return Undecided
+	}
+	return Pass
+}

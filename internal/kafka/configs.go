@@ -1,0 +1,96 @@
+package kafka
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/topicguard/topicguard/internal/cluster"
+)
+
+// describeConfigs hands use the configs of each resource that is answered without an error.
+func (c *Client) describeConfigs(ctx context.Context, kind kmsg.ConfigResourceType, names, keys []string,
+	use func(name string, configs []kmsg.DescribeConfigsResponseResourceConfig),
+) map[string]error {
+	return c.gather(ctx, names, func(ctx context.Context, batch []string, settle func(string, error)) (failed error) {
+		req := kmsg.NewPtrDescribeConfigsRequest()
+		for _, name := range batch {
+			req.Resources = append(req.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kind, ResourceName: name, ConfigNames: keys})
+		}
+		for _, shard := range c.Kgo.RequestSharded(ctx, req) {
+			if shard.Err != nil {
+				failed = shard.Err
+				continue
+			}
+			for _, r := range shard.Resp.(*kmsg.DescribeConfigsResponse).Resources {
+				err := kerr.ErrorForCode(r.ErrorCode)
+				if err == nil {
+					use(r.ResourceName, r.Configs)
+				}
+				settle(r.ResourceName, err)
+			}
+		}
+		return failed
+	})
+}
+
+func (c *Client) readConfigs(ctx context.Context, s *cluster.Snapshot, names []string) {
+	texts := map[string]string{} // thousands of topics share a few dozen keys and values
+	intern := func(text string) string {
+		if known, ok := texts[text]; ok {
+			return known
+		}
+		texts[text] = text
+		return text
+	}
+	failed := c.describeConfigs(ctx, kmsg.ConfigResourceTypeTopic, names, nil, func(name string, configs []kmsg.DescribeConfigsResponseResourceConfig) {
+		t := s.Topic(name)
+		t.Config, t.Overrides, t.Effective = make(map[string]cluster.Setting, len(configs)), cluster.Whole(), cluster.Whole()
+		for _, config := range configs {
+			setting := cluster.Setting{Origin: cluster.Inherited, Hidden: config.IsSensitive}
+			if config.Source == kmsg.ConfigSourceDynamicTopicConfig {
+				setting.Origin = cluster.OnTopic
+			}
+			if !config.IsSensitive {
+				setting.Value = intern(deref(config.Value))
+			}
+			t.Config[intern(config.Name)] = setting
+		}
+	})
+	for name, err := range failed {
+		gap := cluster.Partial("describing the topic's configs: " + Explain(err))
+		s.Topics[name].Overrides, s.Topics[name].Effective = gap, gap
+	}
+}
+
+// readBrokers asks every broker, since any one of them can auto-create a topic.
+func (c *Client) readBrokers(ctx context.Context, s *cluster.Snapshot, brokers []kmsg.MetadataResponseBroker) {
+	const autoCreate, partitions = "auto.create.topics.enable", "num.partitions"
+	var ids []string
+	for _, b := range brokers {
+		ids = append(ids, strconv.Itoa(int(b.NodeID)))
+	}
+	values := map[[2]string]string{}
+	failed := c.describeConfigs(ctx, kmsg.ConfigResourceTypeBroker, ids, []string{autoCreate, partitions}, func(id string, configs []kmsg.DescribeConfigsResponseResourceConfig) {
+		for _, config := range configs {
+			values[[2]string{id, config.Name}] = deref(config.Value)
+		}
+	})
+	s.AutoCreate = cluster.Known(false)
+	for _, id := range ids {
+		switch on, err := strconv.ParseBool(values[[2]string{id, autoCreate}]); {
+		case failed[id] != nil:
+			s.AutoCreate = cluster.Unknown[bool]("describing the brokers' configs: " + Explain(failed[id]))
+		case err != nil:
+			s.AutoCreate = cluster.Unknown[bool]("the broker does not report " + autoCreate)
+		case on:
+			s.AutoCreate = cluster.Known(true)
+			if n, err := strconv.Atoi(values[[2]string{id, partitions}]); err == nil {
+				s.DefaultPartitions = cluster.Known(n)
+			}
+			return
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/retry"
+)
+
+// batchSize keeps an answer on configs near 2 MB.
+const batchSize = 1000
+
+var errLeftOut = errors.New("the broker left it out of its answer")
+
+// An ask sends one request about a batch of names, and calls settle for each
+// name that the answer covers. Its own error stands for the other names.
+type ask func(ctx context.Context, batch []string, settle func(name string, err error)) error
+
+// gather asks about names in batches until each has a final answer or the time
+// is up, and returns the errors by name. A batch that stalls is split, so that
+// one slow topic or group does not take the others with it.
+func (c *Client) gather(ctx context.Context, names []string, ask ask) map[string]error {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	failed := map[string]error{}
+	queue := slices.Collect(slices.Chunk(names, batchSize))
+	shortest := max(c.Timeout/10, 200*time.Millisecond)
+	for patience, pause := shortest, retry.UpTo(time.Second); len(queue) > 0; queue = queue[1:] {
+		again, stalled := attempt(ctx, patience, queue[0], ask, failed)
+		switch {
+		case len(again) == 0:
+			patience = shortest
+		case ctx.Err() != nil: // the rest of the queue fails at once
+		case stalled:
+			// Two stalls running suggest a broker that is slow for everything.
+			patience = min(2*patience, c.Timeout)
+			queue = slices.AppendSeq(queue, slices.Chunk(again, (len(again)+7)/8))
+		default:
+			pause.Wait(ctx)
+			queue = append(queue, again)
+		}
+	}
+	return failed
+}
+
+// attempt asks once, records the errors, and returns the names worth asking about again.
+func attempt(ctx context.Context, patience time.Duration, batch []string, ask ask, failed map[string]error) (again []string, stalled bool) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	answers := make(map[string]error, len(batch))
+	rest := ctx.Err()
+	if rest == nil {
+		rest = cmp.Or(ask(ctx, batch, func(name string, err error) { answers[name] = err }), errLeftOut)
+	}
+	for _, name := range batch {
+		err, answered := answers[name]
+		if !answered {
+			err = rest
+		}
+		if err == nil {
+			delete(failed, name)
+			continue
+		}
+		if failed[name] == nil || !timedOut(err) {
+			failed[name] = err // an earlier cause says more than "time is up"
+		}
+		if Transient(err) {
+			again = append(again, name)
+		}
+	}
+	return again, ctx.Err() != nil
+}

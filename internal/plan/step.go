@@ -1,0 +1,107 @@
+// Package plan works out the steps that bring a cluster to its contract, and
+// which of them must be held. It does no I/O.
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+// An Action is a kind of step. None deletes a topic, a partition or a config.
+type Action string
+
+// The actions.
+const (
+	Create Action = "create"
+	Grow   Action = "grow"
+	Set    Action = "set"
+)
+
+// A Risk is a harm that a step may do. It holds the step until it is allowed.
+type Risk string
+
+// The risks.
+const (
+	DataLoss Risk = "data-loss"
+	KeyRemap Risk = "key-remap"
+)
+
+// ParseRisks reads the names that --allow takes.
+func ParseRisks(names []string) ([]Risk, error) {
+	var risks []Risk
+	for _, name := range names {
+		risk := Risk(strings.TrimSpace(name))
+		if !slices.Contains([]Risk{DataLoss, KeyRemap}, risk) {
+			return nil, fmt.Errorf("--allow takes %s and %s, not %q", DataLoss, KeyRemap, name)
+		}
+		risks = append(risks, risk)
+	}
+	return risks, nil
+}
+
+// A Status is what became of a step.
+type Status string
+
+// The statuses.
+const (
+	Planned   Status = "planned"
+	Validated Status = "validated" // the broker said that it would accept it
+	Sent      Status = "sent"      // not read back, so it may or may not have happened
+	Done      Status = "done"      // read back from the broker
+	LostRace  Status = "lost-race" // another client created the topic first
+	Refused   Status = "refused"
+)
+
+// A Step is one change. For Create and Grow, From and To are partition counts.
+type Step struct {
+	Action Action `json:"action"`
+	Topic  string `json:"topic"`
+	Key    string `json:"key"`
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Held   bool   `json:"held"`
+	Status Status `json:"status"`
+
+	Replicas int               `json:"replicas,omitempty"` // for Create
+	Config   map[string]string `json:"config,omitempty"`   // for Create
+	// Pin marks a Set that changes no value: it stops one from being inherited.
+	Pin bool `json:"pin,omitempty"`
+
+	Risk   Risk     `json:"risk,omitempty"`
+	Reason string   `json:"reason,omitempty"` // what the risk is
+	Groups []string `json:"groups,omitempty"` // live classic groups that growth leaves blind for a while
+	Note   string   `json:"note,omitempty"`
+}
+
+// An ID tells a step from the others, across the rounds of one apply.
+type ID struct {
+	Action     Action
+	Topic, Key string
+}
+
+// ID returns the step's identity.
+func (s Step) ID() ID { return ID{s.Action, s.Topic, s.Key} }
+
+// Rule returns the id of the rule whose finding the step removes.
+func (s Step) Rule() string {
+	switch {
+	case s.Action == Create:
+		return rules.TopicMissing
+	case s.Action == Grow:
+		return rules.TopicPartitions
+	case s.Pin:
+		return rules.ConfigInherited
+	}
+	return rules.ConfigDrift
+}
+
+// AddNote adds a remark to the step.
+func (s *Step) AddNote(note string) {
+	if s.Note != "" {
+		note = s.Note + "; " + note
+	}
+	s.Note = note
+}

@@ -1,0 +1,93 @@
+// Package report holds the outcome of a command, and writes it for people and for scripts.
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+// A Report is the outcome of a command. Its JSON is a promise to scripts:
+// fields are added, and never renamed or removed.
+type Report struct {
+	Schema   int               `json:"schema"`
+	Command  string            `json:"command"`
+	Verdict  finding.Verdict   `json:"verdict"`
+	Scope    Scope             `json:"scope"`
+	Findings []finding.Finding `json:"findings"`
+	Topics   []Topic           `json:"topics"`
+	Steps    []plan.Step       `json:"steps,omitzero"`
+	// Refusal is why the command did not go ahead.
+	Refusal string `json:"refusal,omitempty"`
+
+	FailOn finding.Level `json:"-"`
+}
+
+// Scope says what the verdict is about.
+type Scope struct {
+	Cluster string   `json:"cluster"`
+	Env     []string `json:"env"`
+	Topics  int      `json:"topics"`
+	Groups  int      `json:"groups"`
+	Skipped []string `json:"skipped"`
+}
+
+// A Topic is one declared topic.
+type Topic struct {
+	Name    string `json:"name"`
+	KeysSet string `json:"keys_set,omitempty"`
+}
+
+// New makes the report on some findings. The snapshot is nil if no cluster was looked at.
+func New(command string, c *contract.Contract, s *cluster.Snapshot, sel rules.Selection, findings []finding.Finding, failOn finding.Level) *Report {
+	r := &Report{
+		Schema: 1, Command: command, Verdict: finding.Decide(findings, failOn), FailOn: failOn,
+		Scope:    Scope{Env: append([]string{}, c.Envs...), Topics: len(c.Topics), Groups: len(c.Groups), Skipped: sel.Skipped()},
+		Findings: append([]finding.Finding{}, findings...),
+		Topics:   []Topic{},
+	}
+	if s != nil {
+		r.Scope.Cluster = s.ID.Value
+	}
+	if s == nil || rules.WrongCluster(c, s.ID) != nil {
+		s = cluster.New()
+	}
+	for _, t := range c.Topics {
+		r.Topics = append(r.Topics, Topic{t.Name, rules.KeysSet(t, s.Topic(t.Name))})
+	}
+	return r
+}
+
+// WithSteps adds the steps of a plan or an apply, and the refusal if there was one.
+func (r *Report) WithSteps(steps []plan.Step, refusal error) *Report {
+	r.Steps = append([]plan.Step{}, steps...)
+	if refusal != nil {
+		r.Verdict, r.Refusal = finding.Fail, refusal.Error()
+	}
+	return r
+}
+
+// A Style tunes the formats that people read.
+type Style struct {
+	Color   bool
+	Verbose bool // shorten no list, and show info and waived findings in full
+}
+
+// Formats has the writer of each format by name.
+var Formats = map[string]func(io.Writer, *Report, Style) error{
+	"text": Text,
+	"json": JSON,
+}
+
+// JSON writes the report for scripts.
+func JSON(w io.Writer, r *Report, _ Style) error {
+	enc := json.NewEncoder(w)
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	return enc.Encode(r)
+}

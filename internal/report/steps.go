@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/topicconfig"
+)
+
+// Steps writes steps alone, for the question before an apply.
+func Steps(w io.Writer, steps []plan.Step, style Style) error {
+	p := newPage(w, style)
+	p.steps(steps)
+	return p.out.Flush()
+}
+
+// state is the word for where a step stands.
+func state(step plan.Step) string {
+	switch {
+	case step.Held:
+		return "held"
+	case step.Status == plan.Validated:
+		return string(plan.Planned)
+	}
+	return string(step.Status)
+}
+
+func (p *page) steps(steps []plan.Step) {
+	if len(steps) == 0 {
+		return
+	}
+	var pairs [][2]string
+	for i, step := range steps {
+		add := func(label, text string) { pairs = append(pairs, [2]string{step.Topic, fmt.Sprintf("%-10s\t%s", label, text)}) }
+		add(state(step), describe(step))
+		// The keys of one topic share their reason and note, so the last of them carries it.
+		if next := i + 1; next < len(steps) && steps[next].Topic == step.Topic && steps[next].Action == step.Action {
+			continue
+		}
+		if step.Held {
+			add("", fmt.Sprintf("Held until --allow %s: %s.", step.Risk, step.Reason))
+		} else if step.Risk != "" {
+			add("", fmt.Sprintf("Allowed %s: %s.", step.Risk, step.Reason))
+		}
+		if step.Note != "" {
+			add("", "Note: "+step.Note+".")
+		}
+	}
+	p.paragraph()
+	p.line("", "Steps")
+	p.gathered(pairs, len(pairs)) // nobody should approve a step that was not shown
+}
+
+func describe(step plan.Step) string {
+	switch {
+	case step.Status == plan.LostRace:
+		return "create: another client won the creation race, so the topic was taken as found"
+	case step.Action == plan.Create:
+		return "create with " + settings(step)
+	case step.Action == plan.Grow:
+		return fmt.Sprintf("grow from %s to %s partitions", step.From, step.To)
+	case step.Pin:
+		return fmt.Sprintf("set %s to %s, which it only inherited", step.Key, topicconfig.Human(step.Key, step.To))
+	}
+	return fmt.Sprintf("set %s from %s to %s", step.Key, topicconfig.Human(step.Key, step.From), topicconfig.Human(step.Key, step.To))
+}
+
+func settings(step plan.Step) string {
+	var parts []string
+	if step.To != "" {
+		parts = append(parts, "partitions="+step.To)
+	}
+	if step.Replicas > 0 {
+		parts = append(parts, fmt.Sprintf("replicas=%d", step.Replicas))
+	}
+	for _, key := range slices.Sorted(maps.Keys(step.Config)) {
+		parts = append(parts, key+"="+topicconfig.Human(key, step.Config[key]))
+	}
+	if parts == nil {
+		return "the broker's defaults"
+	}
+	return strings.Join(parts, ", ")
+}

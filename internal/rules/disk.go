@@ -1,0 +1,137 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/topicconfig"
+	"github.com/topicguard/topicguard/internal/units"
+)
+
+const diskID = "cluster/disk"
+
+var clusterDisk = &Rule{
+	ID: diskID, Level: finding.Error, reads: configs, lint: lintDisk, check: checkDisk,
+	Holds: "retention.bytes plus one segment, over all declared replicas on a broker, fits `cluster.disk`.",
+	Why:   "A broker whose disk is full stops, and takes every topic on it along.",
+	Fix:   "Declare a lower retention.bytes or segment.bytes and apply it, or give the brokers more disk.",
+	Notes: "Compact-only topics have no such bound, and are named in a warning. Undeclared topics, indexes and what is written between " +
+		"two retention checks come on top. `lint` knows no placement: it spreads the replicas evenly over `cluster.brokers`, " +
+		"or without that takes one broker to hold a replica of every partition.",
+}
+
+// replicaBound returns the most that one replica keeps. Where there is no
+// bound, it adds the finding that says why, and returns false.
+func (j *judge) replicaBound(t *contract.Topic, value func(key string) cluster.Fact[string], gap func(cause string)) (float64, bool) {
+	policy, retention, segment := value(topicconfig.CleanupPolicy), value(topicconfig.RetentionBytes), value(topicconfig.SegmentBytes)
+	// With tiered storage the disk holds the local share only; -2 follows the total.
+	if local := value(topicconfig.LocalBytes); value(topicconfig.RemoteStorage).Value == "true" && local.Known && local.Value != "-2" {
+		retention = local
+	}
+	kept, keptOK := topicconfig.Int(retention.Value)
+	active, activeOK := topicconfig.Int(segment.Value)
+	switch {
+	case !policy.Known:
+		gap(policy.Why)
+	case !topicconfig.Deletes(policy.Value):
+		f := about(t, "it is compact-only, so no setting bounds its size; it is not in the sum")
+		f.Level, f.Fix = finding.Warning, "Leave room for its keys times their size, and for what is not yet cleaned."
+		j.add(t.Pos, f)
+	case !keptOK:
+		gap(retention.Why)
+	case kept < 0:
+		f := aboutKey(t, topicconfig.RetentionBytes, "retention.bytes is unlimited, so the topic can fill the disk")
+		f.Got = retention.Value
+		j.add(t.PosOf(f.Key), f)
+	case !activeOK:
+		gap(segment.Why)
+	default:
+		return float64(kept) + float64(active), true // a float, since a sum of int64 limits can overflow
+	}
+	return 0, false
+}
+
+func checkDisk(j *judge) {
+	if !j.contract.Cluster.Disk.IsStated() {
+		return
+	}
+	byBroker := map[int32]float64{}
+	eachTopic(func(j *judge, t *contract.Topic, seen *cluster.Topic) {
+		gap := func(cause string) { j.unknown(t.Pos, about(t, ""), cause) }
+		bound, ok := j.replicaBound(t, seen.Value, gap)
+		if shown := seen.Placement(); ok && !shown.Whole {
+			gap(shown.Why)
+		}
+		for _, p := range seen.Partitions {
+			for _, broker := range p.Replicas {
+				byBroker[broker] += bound
+			}
+		}
+	})(j)
+	fullest := int32(-1)
+	for _, broker := range slices.Sorted(maps.Keys(byBroker)) {
+		if byBroker[broker] > byBroker[fullest] {
+			fullest = broker
+		}
+	}
+	j.judgeDisk(byBroker[fullest], fmt.Sprintf("on broker %d", fullest), "")
+}
+
+func lintDisk(j *judge) {
+	if !j.contract.Cluster.Disk.IsStated() {
+		return
+	}
+	brokers, defaults, total := j.contract.Cluster.Brokers, topicconfig.Defaults(), 0.0
+	for _, t := range j.contract.Topics {
+		gap := func(string) {
+			f := about(t, "it does not declare partitions and retention.bytes, so only `check` can bound it; it is not in the sum")
+			f.Level, f.Fix = finding.Warning, "Declare both."
+			j.add(t.Pos, f)
+		}
+		bound, ok := j.replicaBound(t, func(key string) cluster.Fact[string] {
+			if value, ok := t.Value(key); ok || key == topicconfig.RetentionBytes {
+				return cluster.Fact[string]{Known: ok, Value: value}
+			}
+			return cluster.Known(defaults[key])
+		}, gap)
+		if ok && !t.Partitions.IsStated() {
+			gap("")
+		}
+		if brokers.IsStated() {
+			bound *= float64(max(t.Replicas.Value, 1)) / float64(brokers.Value)
+		}
+		total += bound * float64(t.Partitions.Value)
+	}
+	if brokers.IsStated() {
+		j.judgeDisk(total, "on each of "+phrase.Count(brokers.Value, "broker"), "")
+	} else {
+		j.judgeDisk(total, "on one broker", "Declare a lower retention.bytes or segment.bytes, or state cluster.brokers if more brokers share the partitions.")
+	}
+}
+
+func (j *judge) judgeDisk(total float64, where, fix string) {
+	disk, need := j.contract.Cluster.Disk, int64(min(math.Ceil(total), math.MaxInt64/2))
+	whose := "the declared topics"
+	if j.contract.Narrowed() {
+		whose = "the selected topics alone"
+	}
+	f := finding.Finding{
+		Want: strconv.FormatInt(disk.Value, 10), Got: strconv.FormatInt(need, 10), Fix: fix,
+		Message: fmt.Sprintf("%s can take %s of the %s disk %s", whose, units.RoughSize(need), units.RoughSize(disk.Value), where),
+	}
+	if need <= disk.Value {
+		// A sum that leaves out a topic with no bound would only reassure.
+		if need == 0 || slices.ContainsFunc(j.findings, func(f finding.Finding) bool { return f.Rule == diskID && f.Level != finding.Warning }) {
+			return
+		}
+		f.Level, f.Fix = finding.Info, "Nothing: it fits."
+	}
+	j.add(disk.Pos, f)
+}

@@ -1,0 +1,151 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/phrase"
+)
+
+// ClassicDelay says when a classic group learns of new partitions.
+const ClassicDelay = "a classic group notices new partitions only at its next metadata refresh: " +
+	"up to 5 minutes with Java, librdkafka and franz-go clients, 10 with sarama"
+
+var groupRules = []*Rule{
+	{
+		ID: GroupMissing, Level: finding.Error, reads: groups, check: checkGroupsExist,
+		Holds: "The group exists, unless it is `optional`.",
+		Why:   "No consumer has joined or committed under this id, so its records are not being processed.",
+		Fix:   "Start the consumer, or correct its group.id or the contract.",
+	},
+	{
+		ID: GroupUnassigned, Level: finding.Error, reads: groups,
+		check: eachGroup(checkCoverage, func(g *contract.Group) bool { return g.Expect != contract.Offsets }),
+		Holds: "A member holds each partition of each of the group's topics.",
+		Why:   "Records wait in a partition that nobody holds, even while the group reads Stable.",
+		Fix:   "Start the consumers, and see that they subscribe to the topic.",
+		Notes: "It is judged from members' assignments, never from committed offsets. A group that is rebalancing is unknown, " +
+			"and so is a share, streams or Connect worker group. A crashed member keeps its partitions until its session times out.",
+	},
+	groupLag,
+}
+
+func aboutGroup(g *contract.Group, topic, message string) finding.Finding {
+	return finding.Finding{Group: g.Name, Topic: topic, Owner: g.Owner, Message: message}
+}
+
+func checkGroupsExist(j *judge) {
+	for _, g := range j.contract.Groups {
+		switch seen := j.snapshot.Group(g.Name); {
+		case g.Expect == contract.Optional:
+		case !seen.Exists.Known:
+			j.unknown(g.Pos, aboutGroup(g, "", ""), seen.Exists.Why)
+		case seen.Absent():
+			j.add(g.Pos, aboutGroup(g, "", "the group does not exist"))
+		}
+	}
+}
+
+// eachGroup makes a check of a function that judges one existing group of a kind that can be read.
+func eachGroup(check func(*judge, *contract.Group, *cluster.Group), applies func(*contract.Group) bool) func(*judge) {
+	return func(j *judge) {
+		for _, g := range j.contract.Groups {
+			switch seen := j.snapshot.Group(g.Name); {
+			case !applies(g), g.Expect == contract.Optional && seen.Idle():
+			case !seen.Exists.Known:
+				j.unknown(g.Pos, aboutGroup(g, "", ""), seen.Exists.Why)
+			case seen.Absent() && j.selected.Has(GroupMissing):
+			case seen.Absent():
+				j.unknown(g.Pos, aboutGroup(g, "", ""), "the group does not exist")
+			case !seen.Readable():
+				j.unknown(g.Pos, aboutGroup(g, "", ""), fmt.Sprintf("it is a %s group, and only consumer groups can be judged", seen.Kind))
+			default:
+				check(j, g, seen)
+			}
+		}
+	}
+}
+
+func checkCoverage(j *judge, g *contract.Group, seen *cluster.Group) {
+	switch {
+	case len(g.Topics) > 0:
+		for _, topic := range g.Topics {
+			checkHeld(j, g, seen, topic)
+		}
+	case seen.Idle():
+		j.add(g.Pos, aboutGroup(g, "", "the group has no members"))
+	case !seen.MemberCount.Known && len(seen.Members) == 0:
+		j.unknown(g.Pos, aboutGroup(g, "", ""), cmp.Or(seen.MemberCount.Why, "the saved output does not show the group's members"))
+	}
+}
+
+func checkHeld(j *judge, g *contract.Group, seen *cluster.Group, name string) {
+	topic, held, f := j.snapshot.Topic(name), seen.Held(name), aboutGroup(g, name, "")
+	for p := range int32(topic.PartitionCount.Value) {
+		if !held[p] {
+			f.Partitions = append(f.Partitions, p)
+		}
+	}
+	whole := seen.Assignments.Whole || seen.Idle()
+	switch {
+	case seen.Rebalancing():
+		f.Partitions, f.Fix = nil, "Check again when the group has settled, or use --wait."
+		j.unknown(g.Pos, f, "the group is rebalancing")
+	case topic.Absent():
+		f.Message, f.Fix = fmt.Sprintf("its topic %s does not exist", name), "Create the topic, or correct its name in the contract."
+		j.add(g.Pos, f)
+	case whole && (f.Partitions != nil || len(held) == 0):
+		j.add(g.Pos, unassigned(f, seen, held))
+	case len(seen.Unheld[name]) > 0:
+		f.Partitions = slices.Sorted(slices.Values(seen.Unheld[name]))
+		j.add(g.Pos, unassigned(f, seen, held))
+	case !topic.PartitionCount.Known:
+		// The contract's count is no witness: growth beyond it is just what blinds a group.
+		j.unknown(g.Pos, f, whyNoCounts(cluster.Unknown[int](cmp.Or(topic.PartitionCount.Why, j.whyTopicUnread(name)))))
+	case f.Partitions != nil:
+		j.unknown(g.Pos, f, cmp.Or(seen.Assignments.Why, "the saved output does not show who holds every partition"))
+	}
+}
+
+// whyTopicUnread is the reason that a topic which was asked about is unknown, or "".
+func (j *judge) whyTopicUnread(name string) string {
+	if t := j.snapshot.Topics[name]; t != nil {
+		return t.Exists.Why
+	}
+	return ""
+}
+
+func unassigned(f finding.Finding, seen *cluster.Group, held map[int32]bool) finding.Finding {
+	f.Message = fmt.Sprintf("nobody holds %s of %s", phrase.Partitions(f.Partitions), f.Topic)
+	if f.Partitions == nil {
+		f.Message = "nobody holds any partition of " + f.Topic
+	}
+	// A group that missed a growth holds exactly the partitions that there were before.
+	outgrown := len(held) > 0 && len(f.Partitions) > 0 && int(f.Partitions[0]) == len(held)
+	switch {
+	case seen.Idle():
+		f.Cause, f.Message = "no-members", f.Message+": the group has no members"
+		f.Fix = "Start the consumers. If they use assign() and never join, declare `expect: offsets`."
+	case unsubscribed(seen, f.Topic) && len(held) == 0:
+		f.Cause, f.Message = "not-subscribed", f.Message+": no member subscribes to it"
+	case seen.Kind == cluster.Consumer:
+		f.Message += "; a KIP-848 group is given new partitions within a heartbeat or two"
+		f.Fix = "Check again in a few seconds, or use --wait. If it lasts, see that the consumers subscribe to the topic."
+	case outgrown:
+		f.Cause, f.Message = "stale-metadata", f.Message+"; "+ClassicDelay
+		f.Fix = "Restart the group's consumers, or wait out their metadata.max.age.ms."
+	default:
+		f.Message += "; " + ClassicDelay
+	}
+	return f
+}
+
+func unsubscribed(seen *cluster.Group, topic string) bool {
+	return len(seen.Members) > 0 && !slices.ContainsFunc(seen.Members, func(m cluster.Member) bool {
+		return len(m.Subscribed) == 0 || slices.Contains(m.Subscribed, topic)
+	})
+}
