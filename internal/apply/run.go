@@ -35,6 +35,7 @@ type run struct {
 	attempts map[plan.ID]*attempt
 	order    []plan.ID
 	held     map[plan.ID]plan.Step
+	watched  map[string][]string // the grown topics that each classic group was seen to read
 	// deadline moves on whenever a step is sent for the first time.
 	deadline time.Time
 }
@@ -44,7 +45,7 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	if stop, ok := prepare(ctx, k, c, o); !ok {
 		return stop
 	}
-	r := &run{k: k, c: c, o: o, attempts: map[plan.ID]*attempt{}, held: map[plan.ID]plan.Step{}}
+	r := &run{k: k, c: c, o: o, attempts: map[plan.ID]*attempt{}, held: map[plan.ID]plan.Step{}, watched: map[string][]string{}}
 	last := r.survey(ctx)
 	if o.Confirm != nil && len(r.outstanding(last.Steps)) > 0 {
 		nameReaders(ctx, k, c, last.Steps)
@@ -119,6 +120,10 @@ func (r *run) act(ctx context.Context, steps []plan.Step) (progress bool) {
 		}
 	}
 	steps = slices.DeleteFunc(steps, func(step plan.Step) bool { return !due[plan.ID{Action: step.Action, Topic: step.Topic}] })
+	// A reader that rebalances after the growth shows no subscription, so look before it too.
+	if growing := grownTopics(steps, plan.Planned); growing != nil {
+		r.watchReaders(ctx, growing)
+	}
 	errs := send(ctx, r.k, steps, false)
 	for _, step := range steps {
 		a, again := r.attempts[step.ID()]

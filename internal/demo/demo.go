@@ -42,7 +42,7 @@ func (s Stage) Play(ctx context.Context) error {
 	}{
 		{story: raceStory, command: "check", exit: 1},
 		{story: "apply reads, changes, and reads again until the broker shows the contract.", command: "apply --yes"},
-		{story: "The consumers are restarted, sooner than wait five minutes for their metadata to expire.", before: shop.restartConsumers, command: "check"},
+		{story: "The consumers would notice the new partitions within five minutes. Here they are restarted.", before: shop.restartConsumers, command: "check"},
 	} {
 		if scene.before != nil {
 			if err := scene.before(ctx); err != nil {

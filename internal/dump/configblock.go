@@ -68,6 +68,9 @@ func (b *configBlock) close(end ending) {
 	if len(b.config) == 0 && why != "" {
 		v.Exists = cluster.Unknown[bool](why)
 	}
+	if why == "" && !b.all && len(b.config) > 0 && !end.followed() {
+		v.Overrides.Why = whyLastBlock
+	}
 	if b.all {
 		v.Effective = v.Overrides
 		b.s.fullBlocks = append(b.s.fullBlocks, v)

@@ -107,11 +107,19 @@ func shown[T comparable](value T) cluster.Fact[T] {
 
 // widest returns a whole extent if some view has one.
 func widest[V any](views []V, fallback string, extentOf func(V) cluster.Extent) cluster.Extent {
-	whole := agree(views, fallback, func(v V) cluster.Fact[bool] {
-		e := extentOf(v)
-		return cluster.Fact[bool]{Known: e.Whole, Why: e.Why}
-	})
-	return cluster.Extent{Whole: whole.Known, Why: whole.Why}
+	var doubted cluster.Extent
+	for _, v := range views {
+		if e := extentOf(v); e.Certain() {
+			return e
+		} else if e.Whole {
+			doubted = e
+		}
+	}
+	if doubted.Whole {
+		return doubted
+	}
+	whole := agree(views, fallback, func(v V) cluster.Fact[bool] { return cluster.Unknown[bool](extentOf(v).Why) })
+	return cluster.Partial(whole.Why)
 }
 
 // reason picks one of two reasons, the same one in either order.

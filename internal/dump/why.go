@@ -15,6 +15,7 @@ const (
 	whyNoBrokers  = "add the output of kafka-configs --describe --all --entity-type brokers"
 
 	whyBareHeader = "kafka-configs prints a header alone when it fails, too: add its output with --all"
+	whyLastBlock  = "nothing marks the end of the last topic's configs: add the output of kafka-configs with --all"
 	whyNoValues   = "kafka-configs printed a header and no values, so it failed or was cut off: run it again"
 	whyZooKeeper  = "kafka-configs --zookeeper answers the same for a missing topic: add the output of kafka-topics --describe"
 	whyNeedsAll   = "kafka-configs shows inherited values only with --all"

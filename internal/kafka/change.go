@@ -10,6 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/topicguard/topicguard/internal/topicconfig"
 )
 
 // A Change is what to do to one topic in one kind of request.
@@ -123,6 +125,9 @@ func batches(changes []Change) [][]Change {
 	records := maxRecords
 	for _, ch := range changes {
 		cost := 1 + len(ch.Config) + ch.Partitions
+		if _, ok := ch.Config[topicconfig.MinInSync]; ok {
+			cost++ // Kafka 4 adds a record that clears the eligible leaders
+		}
 		if records += cost; records > maxRecords {
 			all, records = append(all, nil), cost
 		}

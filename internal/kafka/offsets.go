@@ -96,4 +96,3 @@ func (c *Client) listOffsets(ctx context.Context, leader int32, partitions map[s
 		}
 	}
 }
-

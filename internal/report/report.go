@@ -47,7 +47,7 @@ type Topic struct {
 func New(command string, c *contract.Contract, s *cluster.Snapshot, sel rules.Selection, findings []finding.Finding, failOn finding.Level) *Report {
 	r := &Report{
 		Schema: 1, Command: command, Verdict: finding.Decide(findings, failOn), FailOn: failOn,
-		Scope:    Scope{Env: append([]string{}, c.Envs...), Topics: len(c.Topics), Groups: len(c.Groups), Skipped: sel.Skipped()},
+		Scope:    Scope{Env: append([]string{}, c.Envs...), Topics: len(c.Topics), Groups: len(c.Groups), Skipped: sel.Skipped(command)},
 		Findings: append([]finding.Finding{}, findings...),
 		Topics:   []Topic{},
 	}

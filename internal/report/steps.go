@@ -35,7 +35,9 @@ func (p *page) steps(steps []plan.Step) {
 	}
 	var pairs [][2]string
 	for i, step := range steps {
-		add := func(label, text string) { pairs = append(pairs, [2]string{step.Topic, fmt.Sprintf("%-10s\t%s", label, text)}) }
+		add := func(label, text string) {
+			pairs = append(pairs, [2]string{step.Topic, fmt.Sprintf("%-10s\t%s", label, text)})
+		}
 		add(state(step), describe(step))
 		// The keys of one topic share their reason and note, so the last of them carries it.
 		if next := i + 1; next < len(steps) && steps[next].Topic == step.Topic && steps[next].Action == step.Action {

@@ -147,8 +147,9 @@ func (p *page) asides(findings []finding.Finding, failOn finding.Level) {
 }
 
 func aside(group []finding.Finding) string {
-	if first := group[0]; first.Level == finding.Waived {
-		return strings.TrimSpace(extent(group) + " (" + phrase.List(distinct(group, func(f finding.Finding) string { return f.Waiver }), 2) + ")")
+	if group[0].Level == finding.Waived {
+		reasons := phrase.List(distinct(group, func(f finding.Finding) string { return f.Waiver }), 2)
+		return strings.TrimPrefix(extent(group)+": "+reasons, ": ")
 	}
 	told := distinct(group, func(f finding.Finding) string {
 		switch {
@@ -177,9 +178,9 @@ func (p *page) history(r *Report) {
 	p.paragraph()
 	p.line("", "Declared keys that are set on the topic itself, and the likely history:")
 	for _, row := range [][2]string{
-		{"all", "created by their owner"},
-		{"some", "existed first, and were patched where they differed from the broker's defaults"},
-		{"none", "auto-created by a client just before their owner tried, and never configured"},
+		{"all", "created by the owner, as declared"},
+		{"some", "existed first, then patched where the broker's defaults differed"},
+		{"none", "auto-created by a client just before the owner tried, and never configured"},
 	} {
 		if n := counts[row[0]]; n > 0 {
 			p.line(fmt.Sprintf("  %-4s %10s  ", row[0], phrase.Count(n, "topic")), row[1])

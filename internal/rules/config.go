@@ -154,7 +154,7 @@ func checkOverrides(j *judge, t *contract.Topic, seen *cluster.Topic) {
 		}
 		j.add(t.Pos, f)
 	}
-	if !seen.Overrides.Whole {
+	if !seen.Overrides.Certain() {
 		j.unknown(t.Pos, about(t, ""), seen.WhyNoOverrides())
 	}
 }

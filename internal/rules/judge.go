@@ -38,11 +38,11 @@ func Check(c *contract.Contract, s *cluster.Snapshot, sel Selection, now time.Ti
 	}
 	j := &judge{contract: c, snapshot: s, selected: sel, now: now}
 	for _, j.rule = range All() {
-		if j.rule.check != nil && sel.Has(j.rule.ID) {
+		if j.rule.check != nil && sel.Has(j.rule.ID) && j.rule.hasSubject(c) {
 			j.rule.check(j)
 		}
 	}
-	if s.Unreachable != "" {
+	if s.Unreachable != "" && !s.AutoCreate.Known {
 		return Waive(c, oncePerRule(j.findings, s.Unreachable), now)
 	}
 	return Waive(c, j.findings, now)

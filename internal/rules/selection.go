@@ -68,14 +68,15 @@ func (s Selection) without(drop func(*Rule) bool) Selection {
 	return out
 }
 
-// Skipped names what is left out: an area where that is all of it, else single rules.
-func (s Selection) Skipped() []string {
+// Skipped names what a command leaves out: an area where that is all of it, else single rules.
+func (s Selection) Skipped(command string) []string {
+	rules := slices.DeleteFunc(All(), func(r *Rule) bool { return !r.judgedBy(command) })
 	partly := map[string]bool{}
-	for _, r := range All() {
+	for _, r := range rules {
 		partly[r.Area()] = partly[r.Area()] || s.Has(r.ID)
 	}
 	names := []string{}
-	for _, r := range All() {
+	for _, r := range rules {
 		switch {
 		case !partly[r.Area()]:
 			names = append(names, r.Area())
@@ -87,14 +88,24 @@ func (s Selection) Skipped() []string {
 	return slices.Compact(names)
 }
 
+func (r *Rule) judgedBy(command string) bool {
+	switch {
+	case r.Area() == "waiver": // it says nothing of the cluster
+		return false
+	case command == "lint":
+		return r.lint != nil
+	}
+	return r.check != nil
+}
+
 // Checks reports whether Check would judge anything in the contract.
 func (s Selection) Checks(c *contract.Contract) bool {
-	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.check != nil && s.Has(r.ID) && r.hasSubject(c) })
+	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.judgedBy("check") && s.Has(r.ID) && r.hasSubject(c) })
 }
 
 // Lints reports whether Lint would judge anything in the contract.
 func (s Selection) Lints(c *contract.Contract) bool {
-	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.lint != nil && s.Has(r.ID) && r.hasSubject(c) })
+	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.judgedBy("lint") && s.Has(r.ID) && r.hasSubject(c) })
 }
 
 func (r *Rule) hasSubject(c *contract.Contract) bool {
