@@ -1,0 +1,113 @@
+package test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
+
+	"github.com/topicguard/topicguard/internal/cli"
+	"github.com/topicguard/topicguard/internal/embedded"
+	"github.com/topicguard/topicguard/internal/testenv"
+)
+
+var (
+	realBrokers = map[string]*testenv.Kafka{}
+	cleanups    []func()
+	worlds      atomic.Int64
+)
+
+func TestMain(m *testing.M) {
+	// The test binary doubles as the command, for tests that need a process of its own.
+	if os.Getenv("TEST_AS_COMMAND") != "" {
+		code := cli.Main()
+		saveStatus()
+		os.Exit(code)
+	}
+	code := m.Run()
+	for _, cleanup := range cleanups {
+		cleanup()
+	}
+	os.Exit(code)
+}
+
+// sized returns the quick size of a long test, or with TEST_FULL the full one.
+func sized(quick, full int) int {
+	if os.Getenv("TEST_FULL") != "" {
+		return full
+	}
+	return quick
+}
+
+// A world is one test's view of a broker. Real brokers are shared, so every
+// name that a test writes starts with "@", which stands for its own prefix.
+type world struct {
+	testing.TB
+	addr   string
+	prefix string
+	dir    string
+	admin  *kadm.Client
+	real   *testenv.Kafka   // nil on the embedded broker
+	fake   *embedded.Broker // nil on real Kafka
+	env    map[string]string
+}
+
+func newWorld(t testing.TB, addr string) *world {
+	w := &world{TB: t, addr: addr, prefix: fmt.Sprintf("w%d-", worlds.Add(1)), dir: t.TempDir()}
+	w.env = map[string]string{"TOPICGUARD_BOOTSTRAP_SERVER": addr, "TOPICGUARD_FILE": w.path("topicguard.yaml")}
+	w.admin = kadm.NewClient(w.client())
+	return w
+}
+
+func fakeWorld(t testing.TB, opts ...kfake.Opt) *world {
+	b, err := embedded.Start(0, append(opts, kfake.GroupMinSessionTimeout(time.Second),
+		kfake.BrokerConfigs(map[string]string{"group.consumer.heartbeat.interval.ms": "200"}))...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(b.Close)
+	w := newWorld(t, b.Addr)
+	w.fake = b
+	return w
+}
+
+func realWorld(t testing.TB, version string) *world {
+	if realBrokers[version] == nil {
+		k, err := testenv.StartKafka(version)
+		if err != nil {
+			t.Fatal(err)
+		}
+		realBrokers[version], cleanups = k, append(cleanups, k.Close)
+	}
+	w := newWorld(t, realBrokers[version].Addr)
+	w.real = realBrokers[version]
+	t.Cleanup(w.deleteTopics)
+	return w
+}
+
+// everywhere runs a scenario on the embedded broker and on each real version.
+func everywhere(t *testing.T, scenario func(*world)) {
+	t.Run("kfake", func(t *testing.T) { scenario(fakeWorld(t)) })
+	eachReal(t, "", scenario)
+}
+
+// onReal runs a scenario that only Apache Kafka can play.
+func onReal(t *testing.T, scenario func(*world)) {
+	if len(testenv.KafkaVersions()) == 0 {
+		t.Skip("needs Apache Kafka: set TEST_KAFKA")
+	}
+	eachReal(t, "", scenario)
+}
+
+func eachReal(t *testing.T, versionPrefix string, scenario func(*world)) {
+	for _, version := range testenv.KafkaVersions() {
+		if strings.HasPrefix(version, versionPrefix) {
+			t.Run(version, func(t *testing.T) { scenario(realWorld(t, version)) })
+		}
+	}
+}
