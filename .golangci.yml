@@ -1,0 +1,31 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, misspell, nilerr, nolintlint, revive, rowserrcheck, unconvert, usestdlibvars]
+  settings:
+    depguard:
+      rules:
+        pure:
+          files:
+            - "**/internal/{cluster,dump,finding,phrase,plan,rules,topicconfig,units}/*.go"
+            - "!$test"
+          deny:
+            - {pkg: os, desc: this package does no I/O}
+            - {pkg: net, desc: this package does no I/O}
+            - {pkg: github.com/twmb/franz-go, desc: this package does no I/O}
+            - {pkg: github.com/topicguard/topicguard/internal/kafka, desc: this package does no I/O}
+        flags:
+          files: ["$all", "!**/internal/cli/*.go"]
+          deny:
+            - {pkg: github.com/spf13, desc: flags belong in internal/cli}
+        fake:
+          files: ["$all", "!$test", "!**/internal/embedded/*.go"]
+          deny:
+            - {pkg: github.com/twmb/franz-go/pkg/kfake, desc: kfake belongs in internal/embedded}
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
