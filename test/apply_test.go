@@ -108,6 +108,9 @@ func TestWhatApplyCannotOrMustNotDo(t *testing.T) {
 waivers: [{rule: config/drift, topic: "*legacy", reason: moving}]`)
 		w.run("apply --yes").exits(1).takes("done create @fine").finds("error topic/partitions @wide", "error topic/replicas @wide")
 
+		w.contract(`topics: {"@careless": {state: {}}}`)
+		w.run("plan").exits(0).finding("warning state/policy @careless cleanup.policy")
+
 		w.contract(`topics: {"@a": {}, "@b": {config: {retention.ms: soon}}}`)
 		w.run("apply --yes").exits(1).takes().finds("error config/invalid @b retention.ms")
 
@@ -125,6 +128,9 @@ func TestTheBrokersRefusalStopsOnlyItsTopic(t *testing.T) {
 	onReal(t, func(w *world) {
 		w.create("@readonly", 1)
 		w.restrict(kmsg.ACLResourceTypeTopic, "@readonly", kmsg.ACLOperationDescribe, kmsg.ACLOperationDescribeConfigs)
+		w.create("@mixed", 1)
+		w.contract(`topics: {"@mixed": {partitions: 2, config: {retention.mss: 1, segment.ms: 1}}}`)
+		w.run("apply --yes").exits(1).finds("error config/invalid @mixed retention.mss", "error config/drift @mixed segment.ms", "error topic/partitions @mixed")
 		w.contract(`topics:
   "@typo": {config: {retention.mss: 1}}
   "@three": {replicas: 3}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -84,6 +85,18 @@ func TestASlowTopicOrGroupIsUnknownAndTheRestAreJudged(t *testing.T) {
 			return nil
 		}).option()).exits(1).finds("unknown config/never-applied @t.7", "unknown group/missing @slow", "error group/missing @absent")
 	})
+}
+
+func TestABrokerThatIsSlowForEverythingIsStillJudged(t *testing.T) {
+	w := fakeWorld(t)
+	w.shop("t", 30)
+	w.run("apply --yes").exits(0)
+	w.run("check --only config --timeout 4s", tap(func(key kmsg.Key, _ []byte) error {
+		if key == kmsg.DescribeConfigs {
+			time.Sleep(500 * time.Millisecond)
+		}
+		return nil
+	}).option()).exits(0)
 }
 
 // brokenShop has one of most faults.

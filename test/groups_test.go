@@ -122,7 +122,9 @@ func TestGrowthNamesLiveClassicGroupsAndWaitsForThem(t *testing.T) {
 		w.run("apply --yes").exits(0).finding("warning group/unassigned @undeclared @t [1]")
 
 		w.contract(`topics: {"@t": {partitions: 3}}`)
-		w.run("apply --yes --wait 1s").exits(1).finds("error group/unassigned @undeclared @t [1 2]")
+		for range 2 { // a retry must not pass for having nothing left to change
+			w.run("apply --yes --wait 500ms").exits(1).finds("error group/unassigned @undeclared @t [1 2]")
+		}
 
 		w.contract(`topics: {"@t": {partitions: 4}}`)
 		done := make(chan result)

@@ -31,9 +31,16 @@ func grownTopics(steps []plan.Step, status plan.Status) []string {
 
 // awaitReaders judges the classic groups that read the topics this run grew.
 // With Wait it waits for them, and what is left is an error. Without, it is a warning.
-func (r *run) awaitReaders(ctx context.Context, steps []plan.Step) []finding.Finding {
+func (r *run) awaitReaders(ctx context.Context, last *cluster.Snapshot, steps []plan.Step) []finding.Finding {
 	grown, start := grownTopics(steps, plan.Done), time.Now()
-	if grown == nil || !r.o.Rules.Has(rules.GroupUnassigned) {
+	if !r.o.Rules.Has(rules.GroupUnassigned) {
+		nameReaders(ctx, r.k, r.c, steps)
+		return nil
+	}
+	if r.o.Wait > 0 {
+		grown = slices.Compact(slices.Sorted(slices.Values(append(grown, r.watchOutgrown(ctx, last)...))))
+	}
+	if len(grown) == 0 {
 		return nil
 	}
 	for pause, first := retry.UpTo(time.Second), true; ; first = false {
@@ -52,6 +59,23 @@ func (r *run) awaitReaders(ctx context.Context, steps []plan.Step) []finding.Fin
 			return append(findings, asWarnings(strangers)...)
 		}
 	}
+}
+
+// watchOutgrown returns the declared topics of which a classic group holds only the
+// first partitions. An earlier run grew those, and running again must not skip its wait.
+func (r *run) watchOutgrown(ctx context.Context, last *cluster.Snapshot) (topics []string) {
+	if last.Unreachable != "" || rules.WrongCluster(r.c, last.ID) != nil {
+		return nil
+	}
+	s := cluster.New()
+	_ = r.k.ReadAllGroups(ctx, s) // this run made no promise about groups that it cannot see
+	for topic, groups := range plan.Readers(r.c, s) {
+		count := last.Topic(topic).PartitionCount.Value
+		if slices.ContainsFunc(groups, func(g string) bool { return s.Groups[g].Outgrown(topic, count) }) {
+			topics = append(topics, topic)
+		}
+	}
+	return topics
 }
 
 func (r *run) readersByTopic() map[string][]string {

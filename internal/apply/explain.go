@@ -3,6 +3,7 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -32,7 +33,7 @@ func (r Result) explained(c *contract.Contract, errs map[plan.ID]error, taken fu
 			f.Fix = fmt.Sprintf("If that is acceptable, run `topicguard apply --allow %s`.", step.Risk)
 		case taken(step):
 			continue
-		case step.Pin && step.Status != plan.Planned:
+		case step.Pin && step.Status == plan.Sent:
 			f.Message += "; the broker accepted the key, and still reports it as inherited"
 			f.Fix = "Nothing: some brokers report a value that equals their default so."
 		case step.Status == plan.Sent:
@@ -52,12 +53,12 @@ func failed(c *contract.Contract, f finding.Finding, err error) finding.Finding 
 		f.Message, f.Fix = f.Message+"; sending the change failed: "+kafka.Explain(err), "Run again."
 		return f
 	}
-	f.Cause, f.Message = "refused", f.Message+"; the broker refused the change: "+refusal.Error()
+	f.Cause, f.Message = "refused", f.Message+"; the broker refused a change to the topic: "+refusal.Error()
 	f.Fix = "Correct the contract, or remove what the broker objects to."
 	switch {
 	case kafka.Denied(err):
 		f.Fix = "Use credentials that may create, alter and alter the configs of the topic."
-	case errors.Is(err, kerr.InvalidConfig):
+	case errors.Is(err, kerr.InvalidConfig) && (f.Rule == rules.TopicMissing || f.Key != "" && strings.Contains(refusal.Message, f.Key)):
 		f = rules.Must(rules.ConfigInvalid).New(c.Topic(f.Topic).PosOf(f.Key), f)
 	}
 	return f

@@ -187,7 +187,7 @@ func (r *run) finish(ctx context.Context, last Result) Result {
 		}
 		result.Steps = append(result.Steps, step)
 	}
-	result.Findings = append(result.Findings, r.awaitReaders(ctx, result.Steps)...)
+	result.Findings = append(result.Findings, r.awaitReaders(ctx, last.Snapshot, result.Steps)...)
 	nameReaders(ctx, r.k, r.c, unsent)
 	result.Steps = append(result.Steps, unsent...)
 	return result

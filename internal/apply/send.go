@@ -3,6 +3,8 @@ package apply
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -27,12 +29,10 @@ func send(ctx context.Context, k *kafka.Client, steps []plan.Step, dry bool) map
 		}
 		changes[step.Action] = append(list, change)
 	}
-	// Configs go before growth, so that new partitions never run on the old ones.
-	failed := map[plan.Action]map[string]error{
-		plan.Create: k.Create(ctx, changes[plan.Create], dry),
-		plan.Set:    k.Set(ctx, changes[plan.Set], dry),
-		plan.Grow:   k.Grow(ctx, changes[plan.Grow], dry),
-	}
+	failed := map[plan.Action]map[string]error{plan.Create: k.Create(ctx, changes[plan.Create], dry), plan.Set: k.Set(ctx, changes[plan.Set], dry)}
+	// Growth cannot be undone, so it goes last, and not at all where the configs failed.
+	failed[plan.Grow] = k.Grow(ctx, slices.DeleteFunc(changes[plan.Grow], func(ch kafka.Change) bool { return failed[plan.Set][ch.Topic] != nil }), dry)
+	maps.Copy(failed[plan.Grow], failed[plan.Set])
 	errs := map[plan.ID]error{}
 	for _, step := range steps {
 		if err := failed[step.Action][step.Topic]; err != nil {

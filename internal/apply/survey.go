@@ -51,6 +51,10 @@ func illegal(c *contract.Contract, o Options) []finding.Finding {
 func judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
 	r := Result{Snapshot: s, Findings: rules.Check(c, s, Proof(o.Rules), time.Now())}
 	r.Steps = plan.Make(c, s, r.Findings, time.Now())
+	if s.Unreachable == "" && rules.WrongCluster(c, s.ID) == nil {
+		// Kafka would take these values, and a state topic would lose keys or deletes by them.
+		r.Findings = append(r.Findings, asWarnings(rules.Lint(c, o.Rules.Only("state/policy", "state/tombstone-window"), time.Now()))...)
+	}
 	return r
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/report"
 )
@@ -51,12 +52,20 @@ func (f *outputFlags) prepare(inputs ...[]string) error {
 		if report.Formats[format] == nil || path == "" {
 			return fmt.Errorf("--report takes FORMAT=PATH, with one of %s, not %q", formatNames(), spec)
 		}
-		if slices.ContainsFunc(append(slices.Concat(inputs...), defaultContract), func(input string) bool { return sameFile(input, path) }) {
-			return fmt.Errorf("--report would overwrite %s, which this command reads", path)
+		if err := spare("--report", path, slices.Concat(inputs...)); err != nil {
+			return err
 		}
 		if err := writeReport(path, nil); err != nil {
 			return fmt.Errorf("--report: %w", err)
 		}
+	}
+	return nil
+}
+
+// spare refuses an output path that is one of the inputs, or could be a contract in one of their folders.
+func spare(flag, path string, inputs []string) error {
+	if contract.IsYAML(path) || slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, path) }) {
+		return fmt.Errorf("%s would overwrite %s, which this command may read", flag, path)
 	}
 	return nil
 }

@@ -68,6 +68,17 @@ func (g *Group) Rebalancing() bool {
 	return g.State != "" && g.State != "Stable" && g.State != "Empty" && g.State != "Dead"
 }
 
+// Outgrown reports whether the group holds just the first of so many partitions, as one does that missed a growth.
+func (g *Group) Outgrown(topic string, partitions int) bool {
+	held := g.Held(topic)
+	for p := range held {
+		if int(p) >= len(held) {
+			return false
+		}
+	}
+	return len(held) > 0 && len(held) < partitions
+}
+
 // Held returns the partitions of a topic that some member is seen to hold.
 func (g *Group) Held(topic string) map[int32]bool {
 	held := map[int32]bool{}

@@ -18,7 +18,7 @@ func build(root *node) (*Contract, error) {
 		topicPrefix: root.get("prefix").get("topics").string(),
 		groupPrefix: root.get("prefix").get("groups").string(),
 		Cluster: Cluster{
-			ID:      stated(cluster.get("id"), func(id string) (string, error) { return id, nil }),
+			ID:      stated(cluster.get("id"), asText),
 			Disk:    stated(cluster.get("disk"), units.Bytes),
 			Brokers: stated(cluster.get("brokers"), count),
 		},
@@ -44,6 +44,8 @@ func stated[T any](n *node, read func(string) (T, error)) Stated[T] {
 	value, _ := read(n.text)
 	return Stated[T]{value, n.pos}
 }
+
+func asText(text string) (string, error) { return text, nil }
 
 func count(text string) (int, error) {
 	n, err := units.Int(text)
@@ -84,7 +86,7 @@ func (c *Contract) addTopics(topics, profiles *node) error {
 			Config:      buildConfig(n.get("config"), settings),
 		}
 		if state := n.get("state"); state.stated() {
-			if t.State, err = buildState(state); err != nil {
+			if t.State, err = buildState(state, c.topicPrefix); err != nil {
 				return err
 			}
 		}

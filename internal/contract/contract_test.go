@@ -147,6 +147,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		"in a circle: a > b > a":                                                  {v + "profiles: {a: {profile: b}, b: {profile: a}}"},
 		"reason is required":                                                      {v + "waivers: [{rule: config}]"},
 		"topic: it is empty":                                                      {v + `waivers: [{rule: config, reason: r, topic: ""}]`},
+		"would widen the waiver":                                                  {v + "waivers: [{rule: config, reason: r, topic: null}]"},
 		"is not a date":                                                           {v + "waivers: [{rule: config, reason: r, until: 01/02/2027}]"},
 		"72 needs a unit":                                                         {v + "topics: {t: {state: {tombstones: {downtime: 72}}}}"},
 		"must be one of running":                                                  {v + "groups: {g: {expect: maybe}}"},
@@ -201,6 +202,7 @@ func TestNarrow(t *testing.T) {
 		{Filter{Topics: []string{"orders*"}}, "orders orders.dlq billing[orders]"},
 		{Filter{Groups: []string{"bill?ng"}}, "orders billing[external orders]"},
 		{Filter{Topics: []string{"orders", "typo"}}, `no topic in the contract matches "typo"`},
+		{Filter{Topics: []string{"payments"}, Groups: []string{"billing"}}, "nothing in the contract matches --topic, --group and --owner together"},
 		{Filter{Owners: []string{""}}, `nothing in the contract has the owner ""`},
 		{Filter{Topics: []string{"payments"}, Owners: []string{"order"}}, "nothing in the contract matches --topic, --group and --owner together"},
 	} {

@@ -50,6 +50,44 @@ var (
 		"state":       stateShape,
 	}))
 
+	stateShape = object("Makes it a state topic.", fields{
+		"key": object("", fields{
+			"description": text("What a key identifies."),
+			"format":      choice("Default string.", Formats...),
+			"template":    readable("How source columns spell a string key, as in {tenant_id}:{id}.", parseTemplate),
+			"pattern":     readable("A regular expression that the whole key must match.", wholeMatch),
+			"partitioner": choice("Where each key must be. Unset: only split keys are reported.", "murmur2", "crc32", "fnv1a"),
+		}),
+		"value": object("", fields{
+			"format":       choice("Default json.", Formats...),
+			"envelope":     choice("", "none"),
+			"version":      text("A field that must not go down for one key."),
+			"ignore":       texts("Fields that are not compared."),
+			"deleted_when": named("Field values that together make a soft delete.", &shape{types: []string{"string", "number", "boolean"}}),
+		}),
+		"tombstones": object("delete.retention.ms must cover the sum of these.", fields{
+			"downtime":  duration("The longest planned downtime of a consumer."),
+			"bootstrap": duration("The longest bootstrap."),
+			"recovery":  duration("The time to recover from an incident."),
+		}),
+		"source": object("The truth to compare with.", fields{
+			"url":     checked("postgres://, mysql://, sqlite:PATH, kafka:TOPIC, or a .csv or .jsonl path. ${VAR} is expanded.", notEmpty, "string"),
+			"table":   text("The table."),
+			"where":   text("An SQL condition on the table."),
+			"query":   text("A select, in place of a table."),
+			"key":     columnsShape("The key's columns, or a structured key's field: column."),
+			"fields":  columnsShape("Value field or JSON Pointer: column. Unset: every other column, under its own name."),
+			"null_as": text("The CSV cell that stands for null."),
+		}),
+		"gates": object("The limits that a drill is held to.", fields{
+			"mismatches":  number("How many keys may be missing or different. Default 0.", 0, math.MaxInt64),
+			"key_count":   readable("How far the two sides' key counts may differ. Default 0.1%.", units.Percent, "integer"),
+			"slowdown":    readable("How much slower than its baseline a rebuild may be. Default 20%.", units.Percent, "integer"),
+			"cleaner_lag": duration("How long cleaner lag may last. Default 30m."),
+			"every":       duration("How often a drill must pass. Default 7d."),
+		}),
+	})
+
 	groupShape = object("", fields{
 		"owner":  text("The team or service that answers for it."),
 		"topics": texts("The topics of which it must hold every partition."),
@@ -68,6 +106,10 @@ var (
 		"until":  date("The waiver's last day, in UTC."),
 	}, "rule", "reason")
 )
+
+func columnsShape(doc string) *shape {
+	return &shape{doc: doc, types: []string{"string"}, each: text(""), item: &shape{types: []string{"string"}, each: text("")}}
+}
 
 func with(base, more fields) fields {
 	all := maps.Clone(base)

@@ -132,7 +132,7 @@ func Find(fsys fs.FS, dir string) ([]string, error) {
 				return nil, err
 			}
 			names = append(names, below...)
-		} else if ext := strings.ToLower(filepath.Ext(name)); ext == ".yaml" || ext == ".yml" {
+		} else if IsYAML(name) {
 			names = append(names, name)
 		}
 	}
@@ -140,6 +140,12 @@ func Find(fsys fs.FS, dir string) ([]string, error) {
 		return nil, errNoYAML
 	}
 	return names, nil
+}
+
+// IsYAML reports whether a file in a folder counts as part of the contract.
+func IsYAML(name string) bool {
+	ext := strings.ToLower(filepath.Ext(name))
+	return ext == ".yaml" || ext == ".yml"
 }
 
 var errNoYAML = errors.New("the folder has no .yaml or .yml file")

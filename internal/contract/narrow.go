@@ -45,7 +45,13 @@ func (c *Contract) Narrow(f Filter) (*Contract, error) {
 			out.Topics = append(out.Topics, t)
 		}
 	}
-	if len(out.Topics)+len(out.Groups) == 0 || f.Groups != nil && len(out.Groups) == 0 {
+	out.Declared = nil
+	for _, t := range out.Topics {
+		out.Declared = append(out.Declared, t.Name)
+	}
+	// Each filter must still match when the others have had their say.
+	lost := out.checkFilter(f) != nil
+	if out.Declared = c.Declared; lost {
 		return nil, errors.New("nothing in the contract matches --topic, --group and --owner together")
 	}
 	return &out, nil

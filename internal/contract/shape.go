@@ -62,12 +62,15 @@ func within(read func(string) (int64, error), least, most int64) func(string) er
 	}
 }
 
-func duration(doc string) *shape {
+// readable takes the strings that read accepts.
+func readable[T any](doc string, read func(string) (T, error), moreTypes ...string) *shape {
 	return checked(doc, func(text string) error {
-		_, err := units.Period(text)
+		_, err := read(text)
 		return err
-	}, "string", "integer")
+	}, append([]string{"string"}, moreTypes...)...)
 }
+
+func duration(doc string) *shape { return readable(doc, units.Period, "integer") }
 
 func date(doc string) *shape {
 	return checked(doc, func(text string) error {
@@ -100,7 +103,7 @@ func (c *checker) walk(n *node, s *shape, name string) {
 	takesMapping := s.fields != nil || s.each != nil
 	switch {
 	case len(c.errs) >= maxErrors, n.kind == null:
-	case n.kind == blank && (takesMapping || s.types == nil):
+	case n.kind == blank && s.types == nil:
 		c.walkMapping(n, s, name)
 	case n.kind == blank:
 		c.fail(n, "%s has no value; give it one, or write null to remove it", name)
@@ -129,6 +132,8 @@ func (c *checker) walkMapping(n *node, s *shape, name string) {
 	slices.SortStableFunc(names, func(a, b string) int { return n.fields[a].pos.Line - n.fields[b].pos.Line })
 	for _, field := range names {
 		switch child := n.fields[field]; {
+		case s == waiverShape && child.kind == null:
+			c.fail(child, "%s has no value, which would widen the waiver; give it one, or leave it out", field)
 		case s.each != nil:
 			c.walk(child, s.each, field)
 		case s.fields[field] != nil:

@@ -1,12 +1,57 @@
 package contract
 
-import "time"
+import (
+	"fmt"
+	"regexp"
+	"time"
+)
 
 // State is what the contract says of a topic that is trusted as current state.
 type State struct {
 	Pos        Pos
+	Key        Key
+	Value      Value
 	Tombstones Tombstones
+	Source     Source
+	Gates      Gates
+	// Fingerprint changes with what the section says, and not with its layout.
+	Fingerprint string
 }
+
+// A Format is how a key or a value is serialized.
+type Format string
+
+// The formats.
+const (
+	String Format = "string"
+	JSON   Format = "json"
+	Int32  Format = "int32"
+	Int64  Format = "int64"
+	Bytes  Format = "bytes"
+)
+
+// Formats names them all.
+var Formats = []string{string(String), string(JSON), string(Int32), string(Int64), string(Bytes)}
+
+// Key describes a state topic's keys.
+type Key struct {
+	Description string
+	Format      Format
+	Template    Template
+	Pattern     *regexp.Regexp // matches the whole key; nil for any
+	Partitioner string
+}
+
+// Value describes a state topic's values. A field is a name or a JSON Pointer.
+type Value struct {
+	Format      Format
+	Version     string
+	Ignore      []string
+	DeletedWhen []Pair // field and value, all of which must match
+}
+
+// A Pair is a field of a record, and the column or value that goes with it.
+type Pair struct{ Field, To string }
 
 // Tombstones is how long a reader can be away, and so how long a delete must stay readable.
 type Tombstones struct {
@@ -16,19 +61,34 @@ type Tombstones struct {
 // Window is the least delete.retention.ms that is safe.
 func (t Tombstones) Window() time.Duration { return t.Downtime + t.Bootstrap + t.Recovery }
 
-var stateShape = object("Makes it a state topic.", fields{
-	"tombstones": object("delete.retention.ms must cover the sum of these.", fields{
-		"downtime":  duration("The longest planned downtime of a consumer."),
-		"bootstrap": duration("The longest bootstrap."),
-		"recovery":  duration("The time to recover from an incident."),
-	}),
-})
+// A Source is the truth that a state topic is compared with. Its URL is empty if there is none.
+type Source struct {
+	URL                 string // with ${VAR} unexpanded
+	Dir                 string // where a relative path starts
+	TopicPrefix         string // for kafka:TOPIC
+	Table, Where, Query string
+	Key, Fields         []Pair
+	NullAs              Stated[string]
+}
 
-func buildState(n *node) (*State, error) {
-	tombstones := n.get("tombstones")
-	return &State{Pos: n.pos, Tombstones: Tombstones{
-		Downtime:  tombstones.get("downtime").duration(0),
-		Bootstrap: tombstones.get("bootstrap").duration(0),
-		Recovery:  tombstones.get("recovery").duration(0),
-	}}, nil
+var variable = regexp.MustCompile(`\$\{([^}]*)\}`)
+
+// Expand returns the URL with its variables filled in. An unset one is an error:
+// an empty password or host could reach another database.
+func (s Source) Expand(getenv func(string) string) (url string, err error) {
+	url = variable.ReplaceAllStringFunc(s.URL, func(ref string) string {
+		value := getenv(ref[2 : len(ref)-1])
+		if value == "" {
+			err = fmt.Errorf("the source's url needs %s, which is not set", ref)
+		}
+		return value
+	})
+	return url, err
+}
+
+// Gates are the limits that a drill is held to.
+type Gates struct {
+	Mismatches         int64
+	KeyCount, Slowdown float64 // fractions
+	CleanerLag, Every  time.Duration
 }

@@ -9,6 +9,7 @@ package dump
 import (
 	"fmt"
 	"regexp"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -36,6 +37,15 @@ func Read(inputs ...Input) (*cluster.Snapshot, error) {
 		if err := e.read(in); err != nil {
 			return nil, err
 		}
+	}
+	var ids []string
+	for _, s := range e.snapshots {
+		if s.ID.Known && !slices.Contains(ids, s.ID.Value) {
+			ids = append(ids, s.ID.Value)
+		}
+	}
+	if len(ids) > 1 {
+		return nil, fmt.Errorf("the snapshots are of different clusters: %s and %s", ids[0], ids[1])
 	}
 	if len(inputs) == 1 && len(e.snapshots) == 1 {
 		return e.snapshots[0], nil

@@ -29,8 +29,13 @@ func (c *Client) gather(ctx context.Context, names []string, ask ask) map[string
 	queue := slices.Collect(slices.Chunk(names, batchSize))
 	shortest := max(c.Timeout/10, 200*time.Millisecond)
 	for patience, pause := shortest, retry.UpTo(time.Second); len(queue) > 0; queue = queue[1:] {
+		began := time.Now()
 		again, stalled := attempt(ctx, patience, queue[0], ask, failed)
-		switch {
+		switch took := time.Since(began); {
+		case len(again) == 0 && took > shortest:
+			// The broker is slow for everything, so splitting only multiplies the wait.
+			patience = max(patience, 2*took)
+			queue = slices.AppendSeq(queue[:1:1], slices.Chunk(slices.Concat(queue[1:]...), batchSize))
 		case len(again) == 0:
 			patience = shortest
 		case ctx.Err() != nil: // the rest of the queue fails at once

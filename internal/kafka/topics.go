@@ -108,3 +108,22 @@ func (c *Client) Lagging(ctx context.Context, counts map[string]int) int32 {
 	}
 	return -1
 }
+
+// Leaders returns a topic's id and the leader of each partition; none if it does not exist.
+func (c *Client) Leaders(ctx context.Context, name string) (id [16]byte, leaders []int32, err error) {
+	failed := c.gather(ctx, []string{name}, func(ctx context.Context, batch []string, settle func(string, error)) error {
+		resp, err := metadata(ctx, c.Kgo, batch)
+		if err != nil || len(resp.Topics) != 1 {
+			return err
+		}
+		topic, err := topicOf(resp.Topics[0])
+		if settle(name, err); err == nil {
+			id = resp.Topics[0].TopicID
+			for _, p := range topic.Partitions {
+				leaders = append(leaders, p.Leader)
+			}
+		}
+		return nil
+	})
+	return id, leaders, failed[name]
+}

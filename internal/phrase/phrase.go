@@ -84,12 +84,17 @@ func NearMiss(name string, candidates []string) string {
 	return ""
 }
 
-// Suggest writes `; did you mean "x"?` for the nearest candidate.
+// Suggest writes `; did you mean "x"?`, or where no candidate is close, the nearest few.
 func Suggest(name string, candidates []string) string {
-	if best, _ := Nearest(name, candidates); best != "" {
+	best, edits := Nearest(name, candidates)
+	switch {
+	case best == "":
+		return ""
+	case edits <= max(2, len(name)/2):
 		return fmt.Sprintf("; did you mean %q?", best)
 	}
-	return ""
+	others := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(candidates))), func(c string) bool { return c == best })
+	return "; the choices are " + List(append([]string{best}, others...), 10)
 }
 
 // Printable escapes control characters, so that a name from a cluster cannot

@@ -106,6 +106,8 @@ func checkHeld(j *judge, g *contract.Group, seen *cluster.Group, name string) {
 	case !topic.PartitionCount.Known:
 		// The contract's count is no witness: growth beyond it is just what blinds a group.
 		j.unknown(g.Pos, f, whyNoCounts(cluster.Unknown[int](cmp.Or(topic.PartitionCount.Why, j.whyTopicUnread(name)))))
+	case len(held) > topic.PartitionCount.Value:
+		j.unknown(g.Pos, f, "the group holds more partitions than the topic was seen to have, so the topic has grown since")
 	case f.Partitions != nil:
 		j.unknown(g.Pos, f, cmp.Or(seen.Assignments.Why, "the saved output does not show who holds every partition"))
 	}
@@ -124,8 +126,6 @@ func unassigned(f finding.Finding, seen *cluster.Group, held map[int32]bool) fin
 	if f.Partitions == nil {
 		f.Message = "nobody holds any partition of " + f.Topic
 	}
-	// A group that missed a growth holds exactly the partitions that there were before.
-	outgrown := len(held) > 0 && len(f.Partitions) > 0 && int(f.Partitions[0]) == len(held)
 	switch {
 	case seen.Idle():
 		f.Cause, f.Message = "no-members", f.Message+": the group has no members"
@@ -135,7 +135,7 @@ func unassigned(f finding.Finding, seen *cluster.Group, held map[int32]bool) fin
 	case seen.Kind == cluster.Consumer:
 		f.Message += "; a KIP-848 group is given new partitions within a heartbeat or two"
 		f.Fix = "Check again in a few seconds, or use --wait. If it lasts, see that the consumers subscribe to the topic."
-	case outgrown:
+	case seen.Outgrown(f.Topic, len(held)+len(f.Partitions)):
 		f.Cause, f.Message = "stale-metadata", f.Message+"; "+ClassicDelay
 		f.Fix = "Restart the group's consumers, or wait out their metadata.max.age.ms."
 	default:

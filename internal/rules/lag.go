@@ -13,12 +13,14 @@ import (
 
 var groupLag = &Rule{
 	ID: "group/lag", Level: finding.Error, reads: groups | offsets,
-	check: eachGroup(checkLag, func(g *contract.Group) bool { return g.MaxLag.IsStated() }),
+	check: eachGroup(checkLag, hasMaxLag),
 	Holds: "The group's lag is within its `max_lag`.",
 	Why:   "What the group's service knows is out of date by that many records.",
 	Fix:   "Find out why the consumers are slow or stuck, or add consumers.",
 	Notes: "Lag is summed over every partition of the group's declared topics. Where the group never committed, it counts from the start of the log.",
 }
+
+func hasMaxLag(g *contract.Group) bool { return g.MaxLag.IsStated() }
 
 // A Lag is the records that wait for a group. Least and Most differ where saved
 // output does not show the start of a log, and Gap is why there is no upper bound.

@@ -130,6 +130,7 @@ func TestCheck(t *testing.T) {
 		{"group", reader, func(w world) {
 			w.g.Members[0].Assigned["t"], w.g.Assignments.Whole, w.g.Unheld = []int32{0}, false, map[string][]int32{"t": {1}}
 		}, "error group/unassigned [1]"},
+		{"group/unassigned", reader, func(w world) { w.t.PartitionCount.Value = 1 }, "unknown group/unassigned"},
 		{"group", reader, func(w world) { w.g.State = "Reconciling" }, "unknown group/unassigned"},
 		{"group", "topics: {t: {partitions: 2}}\n" + reader, func(w world) { delete(w.Topics, "t") }, "unknown group/unassigned; unknown group/lag"},
 		{"group/unassigned", reader, func(w world) { *w.g = cluster.Group{Exists: cluster.Known(false)} }, "unknown group/unassigned"},

@@ -109,13 +109,25 @@ func (s Selection) Lints(c *contract.Contract) bool {
 }
 
 func (r *Rule) hasSubject(c *contract.Contract) bool {
+	switch r.ID {
+	case TopicPartitions:
+		return slices.ContainsFunc(c.Topics, hasPartitions)
+	case TopicReplicas:
+		return slices.ContainsFunc(c.Topics, hasReplicas)
+	case ConfigDrift, ConfigInherited, ConfigInvalid, "config/never-applied", "config/unknown-key":
+		return slices.ContainsFunc(c.Topics, hasConfig)
+	case "state/tombstone-window", "state/tombstone-margin":
+		return slices.ContainsFunc(c.Topics, hasWindow)
+	case "group/lag":
+		return slices.ContainsFunc(c.Groups, hasMaxLag)
+	}
 	switch r.Area() {
 	case "topic", "config":
 		return len(c.Topics) > 0
 	case "group":
 		return len(c.Groups) > 0
 	case "state":
-		return slices.ContainsFunc(c.Topics, func(t *contract.Topic) bool { return t.State != nil })
+		return slices.ContainsFunc(c.Topics, isState)
 	}
 	return (r.ID != ClusterID || c.Cluster.ID.IsStated()) && (r.ID != diskID || c.Cluster.Disk.IsStated())
 }

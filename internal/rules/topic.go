@@ -23,18 +23,18 @@ var topicRules = []*Rule{
 	},
 	{
 		ID: TopicPartitions, Level: finding.Error, reads: topics,
-		check: eachTopic(checkPartitions, func(t *contract.Topic) bool { return t.Partitions.IsStated() }),
+		check: eachTopic(checkPartitions, hasPartitions),
 		Holds: "The topic has the declared number of partitions.",
 		Why:   "The count limits how many consumers can work at once, and decides where each key goes.",
 		Fix:   runApply,
 	},
 	{
 		ID: TopicReplicas, Level: finding.Error, reads: topics,
-		check: eachTopic(checkReplicas, func(t *contract.Topic) bool { return t.Replicas.IsStated() }),
-		Holds: "Every partition has the declared number of replicas.",
+		check: eachTopic(checkReplicas, hasReplicas),
+		Holds: "The topic has the declared replication factor.",
 		Why:   "The count decides how many brokers can be lost without losing records.",
 		Fix:   "Move replicas with kafka-reassign-partitions, or correct the contract. topicguard does not move data.",
-		Notes: "A partition has extra replicas while it is being reassigned.",
+		Notes: "Every partition that is shown is held to it. A partition has extra replicas while it is being reassigned.",
 	},
 	{
 		ID: "topic/offline", Level: finding.Error, reads: topics,
@@ -59,6 +59,9 @@ var topicRules = []*Rule{
 	},
 	topicUndeclared,
 }
+
+func hasPartitions(t *contract.Topic) bool { return t.Partitions.IsStated() }
+func hasReplicas(t *contract.Topic) bool   { return t.Replicas.IsStated() }
 
 func checkExists(j *judge, t *contract.Topic) {
 	if seen := j.snapshot.Topic(t.Name); !seen.Exists.Known {

@@ -96,6 +96,16 @@ func Bytes(text string) (int64, error) {
 	return whole(times(m[1], bytesPer[strings.ToLower(m[2])]), text, "number of bytes")
 }
 
+// Percent reads 20% as 0.2. A bare number but 0 is refused: it could be either.
+func Percent(text string) (float64, error) {
+	number, ok := strings.CutSuffix(text, "%")
+	f, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !ok && f != 0 || !(f >= 0 && f <= 1e6) {
+		return 0, fmt.Errorf("%q is not a percentage such as 20%%", text)
+	}
+	return f / 100, nil
+}
+
 func times(decimal string, factor int64) *big.Rat {
 	r, _ := new(big.Rat).SetString(decimal)
 	return r.Mul(r, big.NewRat(factor, 1))
