@@ -3,6 +3,7 @@ package source
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/decode"
@@ -55,3 +56,8 @@ type Database interface {
 // A Mistake is an error in what the user gave, such as a missing column or a
 // damaged file. Any other error means that the source could not be observed.
 type Mistake struct{ error }
+
+// Unwrap returns the cause.
+func (m Mistake) Unwrap() error { return m.error }
+
+func mistake(format string, args ...any) error { return Mistake{fmt.Errorf(format, args...)} }
