@@ -1,0 +1,127 @@
+package decode
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/go-faster/jx"
+)
+
+// A path leads to a field. The empty path is the whole value.
+type path []string
+
+var unescape = strings.NewReplacer("~1", "/", "~0", "~")
+
+// parsePath reads a field's name, or a JSON Pointer.
+func parsePath(field string) path {
+	if field == "" {
+		return nil
+	}
+	if !strings.HasPrefix(field, "/") {
+		return path{field}
+	}
+	p := strings.Split(field[1:], "/")
+	for i := range p {
+		p[i] = unescape.Replace(p[i])
+	}
+	return p
+}
+
+var errFound = errors.New("found")
+
+// find returns the JSON at a path, or nil.
+func (p path) find(d *jx.Decoder, json []byte) []byte {
+	return p.findBy(d, json, func(key []byte, name string) bool { return string(key) == name })
+}
+
+func (p path) findBy(d *jx.Decoder, json []byte, same func(key []byte, name string) bool) []byte {
+	d.ResetBytes(json)
+	for _, name := range p {
+		var err error
+		switch d.Next() {
+		case jx.Object:
+			var fields jx.ObjIter
+			for fields, err = d.ObjIter(); err == nil && fields.Next(); err = d.Skip() {
+				if same(fields.Key(), name) {
+					err = errFound
+					break
+				}
+			}
+		case jx.Array:
+			var items jx.ArrIter
+			items, err = d.ArrIter()
+			for i := 0; err == nil && items.Next(); i, err = i+1, d.Skip() {
+				if strconv.Itoa(i) == name {
+					err = errFound
+					break
+				}
+			}
+		}
+		if err != errFound { //nolint:errorlint // it is never wrapped
+			return nil
+		}
+	}
+	d.Next() // so that the text starts at the value
+	raw, err := d.Raw()
+	if err != nil {
+		return nil
+	}
+	return trimSpace(raw)
+}
+
+func trimSpace(json []byte) []byte {
+	for len(json) > 0 && json[0] <= ' ' {
+		json = json[1:]
+	}
+	for len(json) > 0 && json[len(json)-1] <= ' ' {
+		json = json[:len(json)-1]
+	}
+	return json
+}
+
+// A tree holds paths, so that one walk over a value serves them all.
+type tree struct {
+	children map[string]*tree
+	ignored  bool
+	fields   []int // the compared fields that are here
+	deeper   bool  // some are below
+	anyCase  bool  // a name that no child has may match one in another case
+}
+
+func (t *tree) child(name []byte) *tree {
+	if t == nil {
+		return nil
+	}
+	if sub := t.children[string(name)]; sub != nil || !t.anyCase {
+		return sub
+	}
+	for other, sub := range t.children {
+		if sub.fields != nil && strings.EqualFold(other, string(name)) {
+			return sub
+		}
+	}
+	return nil
+}
+
+func (t *tree) item(i int) *tree {
+	if t == nil || t.children == nil {
+		return nil
+	}
+	return t.children[strconv.Itoa(i)]
+}
+
+// add returns the node at a path, and calls above for each node on the way.
+func (t *tree) add(p path, above func(*tree)) *tree {
+	for _, name := range p {
+		above(t)
+		if t.children == nil {
+			t.children = map[string]*tree{}
+		}
+		if t.children[name] == nil {
+			t.children[name] = &tree{}
+		}
+		t = t.children[name]
+	}
+	return t
+}

@@ -1,0 +1,116 @@
+package fold
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// A Visit is given one key's copies, by partition, and its notes, by kind. Both are valid only during the call.
+type Visit func(id ID, copies []Entry, notes []Note) error
+
+// Join visits every key that is in the table or has a note.
+func (t *Table) Join(ctx context.Context, visit Visit, notes ...*Notes) error {
+	return join(ctx, t, true, notes, visit)
+}
+
+// JoinNoted visits every key that has a note.
+func (t *Table) JoinNoted(ctx context.Context, visit Visit, notes ...*Notes) error {
+	return join(ctx, t, false, notes, visit)
+}
+
+// Each visits every key that has a note, with no copies.
+func Each(ctx context.Context, visit Visit, notes ...*Notes) error {
+	return join(ctx, NewTable(notes[0].limits), false, notes, visit)
+}
+
+func join(ctx context.Context, t *Table, all bool, sets []*Notes, visit Visit) error {
+	j := joiner{visit: visit}
+	for shard := range shards {
+		var noted int64
+		for _, set := range sets {
+			noted += set.spool.size(shard)
+		}
+		if noted == 0 && !all {
+			continue
+		}
+		// A shard that is itself too large comes back in parts. In memory a note is about thrice its stored size.
+		parts := uint64(1 + (3*noted+2*t.spool.size(shard))/t.limits.Join)
+		for part := range parts {
+			picked := func(id ID) bool { return id.Hi%parts == part }
+			err := cmp.Or(ctx.Err(), j.load(t, sets, shard, picked))
+			if err == nil {
+				err = j.noted()
+			}
+			if err == nil && all {
+				err = j.unnoted(picked)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type joiner struct {
+	visit   Visit
+	index   *index
+	notes   []Note
+	seen    []bool // by entry
+	numbers []uint32
+	copies  []Entry
+}
+
+func (j *joiner) load(t *Table, sets []*Notes, shard int, picked func(ID) bool) (err error) {
+	clear(j.notes)
+	j.notes = j.notes[:0]
+	for _, set := range sets {
+		if j.notes, err = set.load(j.notes, shard, picked); err != nil {
+			return err
+		}
+	}
+	sortNotes(j.notes)
+	if j.index, err = t.load(shard, picked); err == nil {
+		j.seen = make([]bool, j.index.count)
+	}
+	return err
+}
+
+func (j *joiner) noted() error {
+	for rest := j.notes; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].ID == rest[0].ID {
+			n++
+		}
+		if err := j.key(rest[0].ID, rest[:n]); err != nil {
+			return err
+		}
+		rest = rest[n:]
+	}
+	return nil
+}
+
+func (j *joiner) unnoted(picked func(ID) bool) error {
+	for n := range j.index.count {
+		if id := j.index.at(n).ID; !j.seen[n] && picked(id) {
+			if err := j.key(id, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (j *joiner) key(id ID, notes []Note) error {
+	j.numbers, j.copies = j.index.copies(j.numbers[:0], id), j.copies[:0]
+	for _, n := range j.numbers {
+		j.seen[n], j.copies = true, append(j.copies, *j.index.at(n))
+	}
+	if len(j.copies) > 1 {
+		slices.SortFunc(j.copies, func(a, b Entry) int {
+			return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Offset, b.Offset))
+		})
+	}
+	return j.visit(id, j.copies, notes)
+}

@@ -1,0 +1,86 @@
+package fold
+
+import (
+	"fmt"
+	"os"
+	"slices"
+)
+
+// A spool is an append-only run of bytes for each shard, kept in memory up to a
+// limit and in a temporary file beyond it. It is not safe for concurrent use.
+type spool struct {
+	limit   int64
+	held    int64
+	buffers [shards][]byte
+	extents [shards][]extent
+	file    *os.File
+	written int64
+}
+
+type extent struct{ at, length int64 }
+
+// add appends whatever encode appends. An item is never split.
+func (s *spool) add(shard int, encode func([]byte) []byte) error {
+	before := cap(s.buffers[shard])
+	s.buffers[shard] = encode(s.buffers[shard])
+	if s.held += int64(cap(s.buffers[shard]) - before); s.held <= s.limit {
+		return nil
+	}
+	if err := s.flush(); err != nil {
+		return fmt.Errorf("spilling to a temporary file (TMPDIR sets where): %w", err)
+	}
+	return nil
+}
+
+func (s *spool) flush() (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "topicguard-spill-"); err != nil {
+			return err
+		}
+		// Unlinked, it is gone on any exit, a kill included. Windows refuses, and close tries again.
+		_ = os.Remove(s.file.Name())
+	}
+	for shard, buffer := range s.buffers {
+		if len(buffer) == 0 {
+			continue
+		}
+		if _, err := s.file.WriteAt(buffer, s.written); err != nil {
+			return err
+		}
+		s.extents[shard] = append(s.extents[shard], extent{s.written, int64(len(buffer))})
+		s.written += int64(len(buffer))
+		s.buffers[shard] = nil
+	}
+	s.held = 0
+	return nil
+}
+
+func (s *spool) size(shard int) int64 {
+	size := int64(len(s.buffers[shard]))
+	for _, e := range s.extents[shard] {
+		size += e.length
+	}
+	return size
+}
+
+// read passes on a shard's bytes in order, in runs of whole items.
+func (s *spool) read(shard int, fn func(run []byte)) error {
+	var run []byte
+	for _, e := range s.extents[shard] {
+		run = slices.Grow(run[:0], int(e.length))[:e.length]
+		if _, err := s.file.ReadAt(run, e.at); err != nil {
+			return fmt.Errorf("reading a temporary file back: %w", err)
+		}
+		fn(run)
+	}
+	fn(s.buffers[shard])
+	return nil
+}
+
+func (s *spool) close() {
+	if s.file != nil {
+		_ = s.file.Close() // nothing in it is wanted
+		_ = os.Remove(s.file.Name())
+	}
+	*s = spool{limit: s.limit}
+}

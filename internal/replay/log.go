@@ -1,0 +1,159 @@
+// Package replay reads the committed records of a topic, with no consumer group.
+//
+// It ends by fetch position. Waiting for the record before the end would hang
+// where that is a marker, aborted or compacted away, and silence proves nothing.
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"github.com/topicguard/topicguard/internal/kafka"
+)
+
+// A Record is valid only during the call that it is passed to.
+type Record struct {
+	Partition int32
+	Offset    int64
+	Timestamp int64 // milliseconds
+	// A nil Value is a tombstone. An empty one is not.
+	Key, Value []byte
+	Headers    []kmsg.Header
+	// Horizon is when the cleaner may drop the tombstone; 0 until it first passes over it.
+	Horizon int64
+}
+
+// A Sink takes the records of one partition, in order.
+type Sink struct {
+	Record func(*Record) error
+	// Gap, if set, is told of the offsets from first to last, at which the log has nothing any more.
+	Gap func(first, last int64)
+}
+
+// A Log is a topic and how far it has been read.
+type Log struct {
+	Topic string
+	// Starts and Ends bound what has been read, by partition.
+	Starts, Ends []int64
+	// Limiter, if set, paces the reading, in records.
+	Limiter *rate.Limiter
+	// Done and Total count offsets, for a progress bar.
+	Done, Total atomic.Int64
+
+	k      *kafka.Client
+	id     [16]byte
+	latest []int64 // the highest timestamp seen, by partition
+	waited atomic.Int64
+}
+
+// New returns a log of which nothing is read yet.
+func New(k *kafka.Client, topic string) *Log { return &Log{k: k, Topic: topic} }
+
+// Waited is the longest time that a partition spent waiting for a transaction to close.
+func (l *Log) Waited() time.Duration { return time.Duration(l.waited.Load()) }
+
+// Advance reads on to the present end of every partition, and reports whether
+// that had moved. It calls open once for each partition that it reads, one call
+// at a time; the sinks then run side by side.
+func (l *Log) Advance(ctx context.Context, open func(partition int32) Sink) (moved bool, err error) {
+	leaders, err := l.leaders(ctx)
+	if err != nil {
+		return false, err
+	}
+	// The high watermark, not the stable offset: a transaction below it is waited for.
+	found, failed := l.k.Offsets(ctx, []string{l.Topic}, kafka.LogStart, kafka.LogEnd)
+	if err := failed[l.Topic]; err != nil {
+		return false, fmt.Errorf("reading the end offsets: %s", kafka.Explain(err))
+	}
+	if len(found[l.Topic]) < len(l.Ends) {
+		return false, errReplaced
+	}
+	for _, marks := range found[l.Topic][len(l.Ends):] {
+		l.Starts, l.Ends, l.latest = append(l.Starts, marks[0].Offset), append(l.Ends, marks[0].Offset), append(l.latest, -1)
+	}
+	var cursors []*cursor
+	for p, marks := range found[l.Topic] {
+		end := marks[1].Offset
+		if end < l.Ends[p] {
+			return false, errReplaced
+		}
+		if end > l.Ends[p] {
+			cursors = append(cursors, l.cursor(int32(p), leaders, l.Ends[p], end, open))
+			l.Total.Add(end - l.Ends[p])
+		}
+	}
+	if err := runAll(ctx, cursors); err != nil {
+		return false, err
+	}
+	for _, c := range cursors {
+		l.Ends[c.partition] = c.end
+	}
+	return len(cursors) > 0, nil
+}
+
+// CatchUp advances until the end stands still, a few times at most. One pass is
+// not enough: the cleaner drops a record below the end once a newer one lands above it.
+func (l *Log) CatchUp(ctx context.Context, open func(partition int32) Sink) error {
+	for range 3 {
+		if moved, err := l.Advance(ctx, open); err != nil || !moved {
+			return err
+		}
+	}
+	return nil
+}
+
+// Revisit reads again what Advance has read. Next returns the first offset from
+// the given one that is wanted, so that the rest can be skipped.
+func (l *Log) Revisit(ctx context.Context, next func(partition int32, from int64) int64, open func(partition int32) Sink) error {
+	leaders, err := l.leaders(ctx)
+	if err != nil {
+		return err
+	}
+	var cursors []*cursor
+	for p, end := range l.Ends {
+		if first := next(int32(p), l.Starts[p]); first < end {
+			c := l.cursor(int32(p), leaders, first, end, open)
+			c.next, cursors = next, append(cursors, c)
+			l.Total.Add(end - first)
+		}
+	}
+	return runAll(ctx, cursors)
+}
+
+// runAll reads the longest partitions first, so that the last to finish is a short one.
+func runAll(ctx context.Context, cursors []*cursor) error {
+	slices.SortStableFunc(cursors, func(a, b *cursor) int { return int((b.end - b.position) - (a.end - a.position)) })
+	lanes, ctx := errgroup.WithContext(ctx)
+	lanes.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8))
+	for _, c := range cursors {
+		lanes.Go(func() error { return c.run(ctx) })
+	}
+	return lanes.Wait()
+}
+
+var errReplaced = errors.New("the topic was deleted, re-created or truncated while it was being read")
+
+// leaders also makes sure that the topic is still the one that was first read.
+func (l *Log) leaders(ctx context.Context) ([]int32, error) {
+	id, leaders, err := l.k.Leaders(ctx, l.Topic)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("describing the topic: %s", kafka.Explain(err))
+	case l.Ends == nil && leaders == nil:
+		return nil, errors.New("the topic does not exist")
+	case l.Ends == nil:
+		l.id = id
+	case leaders == nil || id != l.id:
+		return nil, errReplaced
+	}
+	return leaders, nil
+}
