@@ -37,7 +37,7 @@ func (f *changeFlags) load(sys System, inputs ...string) (*contract.Contract, ap
 		return nil, apply.Options{}, err
 	}
 	c, sel, err := f.scope.load(sys)
-	if err == nil && !apply.Proof(sel).Checks(c) {
+	if err == nil && !apply.Proof(sel).Judges("apply", c) {
 		err = errNothingToJudge
 	}
 	return c, apply.Options{Rules: sel, Allow: risks, Wait: f.wait, Progress: sys.say}, err

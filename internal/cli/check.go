@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/history"
 	"github.com/topicguard/topicguard/internal/monitor"
 	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/rules"
@@ -31,7 +33,7 @@ func (sys System) lint() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !sel.Lints(c) {
+			if !sel.Judges("lint", c) {
 				return errNothingToJudge
 			}
 			return out.emit(cmd.Context(), sys, sys.Stdout, report.New("lint", c, nil, sel, rules.Lint(c, sel, time.Now()), out.level()))
@@ -47,6 +49,7 @@ type checkFlags struct {
 	cluster        clusterFlags
 	saved          savedFlags
 	out            outputFlags
+	history        historyFlag
 	wait, interval time.Duration
 }
 
@@ -71,41 +74,61 @@ It changes nothing. What it cannot observe is unknown, and never a pass.`,
 			if err != nil {
 				return err
 			}
-			if !sel.Checks(c) {
-				return errNothingToJudge
-			}
-			r, err := f.judge(cmd.Context(), sys, c, sel)
+			o, err := f.history.options(c, sel)
 			if err != nil {
 				return err
 			}
-			return f.out.emit(cmd.Context(), sys, sys.Stdout, report.New("check", c, r.Snapshot, sel, r.Findings, f.out.level()))
+			r, err := f.judge(cmd.Context(), sys, c, o)
+			if err != nil {
+				return err
+			}
+			return f.out.emit(cmd.Context(), sys, sys.Stdout, r.Report("check", c, o, f.out.level()))
 		},
 	}
 	f.scope.register(cmd.Flags())
 	f.cluster.register(cmd.Flags())
 	f.saved.register(cmd.Flags())
+	f.history.register(cmd.Flags())
 	f.out.register(cmd.Flags())
 	durationFlag(cmd.Flags(), &f.wait, "wait", 0, "keep checking for so long, until it passes")
 	durationFlag(cmd.Flags(), &f.interval, "interval", 5*time.Second, "the longest pause between two checks")
 	return cmd
 }
 
-func (f *checkFlags) judge(ctx context.Context, sys System, c *contract.Contract, sel rules.Selection) (monitor.Result, error) {
+func (f *checkFlags) judge(ctx context.Context, sys System, c *contract.Contract, o monitor.Options) (monitor.Result, error) {
 	if f.saved.from != nil {
 		s, err := f.saved.read(sys, f.cluster)
 		if err != nil {
 			return monitor.Result{}, err
 		}
-		return monitor.Result{Snapshot: s, Findings: rules.Check(c, s, sel, time.Now())}, nil
+		return monitor.Judge(c, s, o), nil
 	}
 	k, done, err := f.cluster.connect(sys)
 	if err != nil {
 		return monitor.Result{}, errors.Join(err, errors.New("or judge saved output with --from FILE"))
 	}
 	defer done()
-	return monitor.Check(ctx, k, c, monitor.Options{
-		Rules: sel, FailOn: f.out.level(), Wait: f.wait, Interval: f.interval, Waiting: sys.waiting(f.out),
-	}), nil
+	o.FailOn, o.Wait, o.Interval, o.Waiting = f.out.level(), f.wait, f.interval, sys.waiting(f.out)
+	return monitor.Check(ctx, k, c, o), nil
+}
+
+// historyFlag gives a check the drills that have been run.
+type historyFlag struct{ dir string }
+
+func (f *historyFlag) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.dir, "history", "", "the `folder` of drill results, to judge state/overdue")
+}
+
+func (f *historyFlag) options(c *contract.Contract, sel rules.Selection) (o monitor.Options, err error) {
+	if o.Rules = sel; f.dir != "" {
+		o.History, err = history.Open(f.dir)
+	} else {
+		sel = sel.Skip(rules.StateOverdue)
+	}
+	if err == nil && !sel.Judges("check", c) {
+		err = errNothingToJudge
+	}
+	return o, err
 }
 
 // waiting returns a function that says what a check is waiting for, whenever that changes.

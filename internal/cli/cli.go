@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/term"
 
+	"github.com/topicguard/topicguard/internal/child"
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/phrase"
 )
@@ -48,7 +47,7 @@ func exitFor(v finding.Verdict) error {
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := child.NotifyContext()
 	defer stop()
 	return Run(ctx, System{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}, os.Args[1:]...)
 }
@@ -83,7 +82,7 @@ func (sys System) root() *cobra.Command {
 		Long: `Make Kafka topics what their contract says, and prove it from the broker.
 
 Exit codes: 0 pass, 1 fail, 2 wrong call or unreadable file, 3 unknown, 130 interrupted.
-Each flag but --yes and --allow can also be a variable: TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
+Each flag but --yes, --allow and --show-data can also be a variable: TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
 		Example:           "  topicguard demo\n  topicguard check -b localhost:9092",
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -100,7 +99,7 @@ Each flag but --yes and --allow can also be a variable: TOPICGUARD_BOOTSTRAP_SER
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.explain())
+	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.drill(), sys.explain())
 	return root
 }
 

@@ -89,6 +89,9 @@ func (f *outputFlags) emit(ctx context.Context, sys System, w io.Writer, r *repo
 	if err := f.write(sys, w, r); err != nil {
 		return err
 	}
+	if r.CommandExit != nil && *r.CommandExit != 0 {
+		return exit(*r.CommandExit)
+	}
 	return exitFor(r.Verdict)
 }
 

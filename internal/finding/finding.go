@@ -34,6 +34,9 @@ type Finding struct {
 	Got        string  `json:"got,omitempty"`
 	Count      int64   `json:"count,omitempty"`
 	Cause      string  `json:"cause,omitempty"`
+	// Certainty says whether a drill's cause is "proven" or "likely".
+	Certainty string    `json:"certainty,omitempty"`
+	Examples  []Example `json:"examples,omitempty"`
 	// Message does not repeat Topic and Group, so that a report can gather
 	// the findings that say the same thing.
 	Message string `json:"message"`
@@ -45,6 +48,17 @@ type Finding struct {
 
 	// Stakes is the level that an unknown finding would have if its rule were broken.
 	Stakes Level `json:"-"`
+}
+
+// An Example points at one key. The key and its values are there only if they were asked for.
+type Example struct {
+	Partition   *int32   `json:"partition,omitempty"`
+	Offset      *int64   `json:"offset,omitempty"`
+	Row         int64    `json:"row,omitempty"`
+	Fields      []string `json:"fields,omitempty"`
+	Key         *string  `json:"key,omitempty"`
+	Value       *string  `json:"value,omitempty"`
+	SourceValue *string  `json:"source_value,omitempty"`
 }
 
 // Subject names what the finding is about. It is empty for the cluster as a whole.

@@ -9,7 +9,9 @@ import (
 	"github.com/topicguard/topicguard/internal/cluster"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/history"
 	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/retry"
 	"github.com/topicguard/topicguard/internal/rules"
 )
@@ -17,6 +19,7 @@ import (
 // Options tune a check.
 type Options struct {
 	Rules    rules.Selection
+	History  *history.History // nil leaves state/overdue unasked
 	FailOn   finding.Level
 	Wait     time.Duration // how long to keep checking until it passes
 	Interval time.Duration // the longest pause between two checks
@@ -30,14 +33,31 @@ type Result struct {
 	Findings []finding.Finding
 }
 
+// Judge judges one reading.
+func Judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
+	findings := rules.Check(c, s, o.Rules, time.Now())
+	if o.History != nil && o.Rules.Has(rules.StateOverdue) && rules.WrongCluster(c, s.ID) == nil {
+		findings = append(findings, rules.Waive(c, o.History.Overdue(c, s.ID.Value, time.Now()), time.Now())...)
+	}
+	return Result{s, findings}
+}
+
+// Report makes the report on a result.
+func (r Result) Report(command string, c *contract.Contract, o Options, failOn finding.Level) *report.Report {
+	out := report.New(command, c, r.Snapshot, o.Rules, r.Findings, failOn)
+	if o.History == nil && o.Rules.Only(rules.StateOverdue).Judges("check", c) {
+		out.Scope.NotAsked = append(out.Scope.NotAsked, rules.StateOverdue)
+	}
+	return out
+}
+
 // Check reads and judges the cluster, and with Wait does so again while waiting could help.
 func Check(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) Result {
 	deadline := time.Now().Add(o.Wait)
 	// What is wrong with the contract itself, or with the choice of cluster, does not heal.
 	hopeless := finding.Decide(rules.Lint(c, o.Rules.Only(rules.TopicName, rules.TopicMinISR, rules.ConfigInvalid), time.Now()), o.FailOn) == finding.Fail
 	for pause := retry.Between(o.Interval/16, o.Interval); ; {
-		s := k.Read(ctx, o.Rules.Query(c))
-		r := Result{s, rules.Check(c, s, o.Rules, time.Now())}
+		r := Judge(c, k.Read(ctx, o.Rules.Query(c)), o)
 		wrongCluster := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == rules.ClusterID && f.Level == finding.Error })
 		if hopeless || wrongCluster || finding.Decide(r.Findings, o.FailOn) == finding.Pass || !time.Now().Before(deadline) {
 			return r

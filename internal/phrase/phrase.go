@@ -115,3 +115,12 @@ func Printable(text string) string {
 }
 
 func unprintable(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar }
+
+// Either writes "a, b or c" of the first limit items.
+func Either(items []string, limit int) string {
+	items = items[:min(len(items), limit)]
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " or " + items[last]
+	}
+	return strings.Join(items, "")
+}

@@ -22,6 +22,9 @@ type Report struct {
 	Findings []finding.Finding `json:"findings"`
 	Topics   []Topic           `json:"topics"`
 	Steps    []plan.Step       `json:"steps,omitzero"`
+	Drills   []Drill           `json:"drills,omitzero"`
+	// CommandExit is the exit code of the user's command, if it ran.
+	CommandExit *int `json:"command_exit,omitempty"`
 	// Refusal is why the command did not go ahead.
 	Refusal string `json:"refusal,omitempty"`
 
@@ -35,6 +38,8 @@ type Scope struct {
 	Topics  int      `json:"topics"`
 	Groups  int      `json:"groups"`
 	Skipped []string `json:"skipped"`
+	// NotAsked has the rules that need something which was not given: a history or a source.
+	NotAsked []string `json:"not_asked,omitempty"`
 }
 
 // A Topic is one declared topic.

@@ -14,11 +14,12 @@ import (
 func Text(w io.Writer, r *Report, style Style) error {
 	p := newPage(w, style)
 	p.steps(r.Steps)
+	p.drills(r.Drills)
 	// A held step has said all there is to say of its findings.
 	findings := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return f.Cause == finding.CauseHeld && r.Steps != nil })
 	p.findings(findings, finding.Error, finding.Warning)
 	p.unknowns(findings, r.FailOn)
-	if r.Steps == nil {
+	if r.Steps == nil && r.Drills == nil {
 		p.history(r)
 	}
 	if style.Verbose {
@@ -27,6 +28,9 @@ func Text(w io.Writer, r *Report, style Style) error {
 		p.asides(findings, r.FailOn)
 	}
 	p.paragraph()
+	if r.Scope.NotAsked != nil {
+		p.line("Not asked for: ", notAsked(r.Scope.NotAsked))
+	}
 	if r.Refusal != "" {
 		p.line("", "Nothing was changed: "+r.Refusal+".")
 	}
@@ -76,7 +80,10 @@ func (p *page) findings(findings []finding.Finding, levels ...finding.Level) {
 			p.line(fmt.Sprintf("%s  ", level), strings.TrimSpace(group[0].Rule+"  "+extent(group)))
 			var pairs [][2]string
 			for _, f := range group {
-				pairs = append(pairs, [2]string{f.Subject(), "\t" + f.Message})
+				pairs = append(pairs, [2]string{f.Subject(), "\t" + withCertainty(f)})
+				for _, e := range f.Examples[:min(len(f.Examples), p.limit(3))] {
+					pairs = append(pairs, [2]string{f.Subject(), "  - \t" + example(e)})
+				}
 			}
 			p.gathered(pairs, 10)
 			for _, reason := range distinct(group, func(f finding.Finding) string { return f.Waiver }) {
@@ -99,6 +106,8 @@ func extent(findings []finding.Finding) string {
 	switch {
 	case len(subjects) == 0:
 		return ""
+	case findings[0].Certainty != "":
+		return phrase.Count(len(subjects), noun)
 	case len(subjects) == len(findings):
 		return phrase.Count(len(subjects), noun)
 	case findings[0].Key != "":

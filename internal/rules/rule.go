@@ -24,6 +24,7 @@ type Rule struct {
 	lint  func(*judge) // on declared values; nil if it needs a cluster
 	check func(*judge) // on a snapshot; nil if another command judges it
 	reads reads
+	by    string // the command that judges a rule with no check
 }
 
 // reads says what a rule needs from a cluster, so that a skipped rule costs no request.
@@ -70,7 +71,7 @@ func (r *Rule) Unknown(at contract.Pos, f finding.Finding, cause string) finding
 
 // All returns every rule, in the order of reports.
 func All() []*Rule {
-	return slices.Concat([]*Rule{clusterID}, topicRules, configRules, groupRules, clusterRules, stateRules, waiverRules)
+	return slices.Concat([]*Rule{clusterID}, topicRules, configRules, groupRules, clusterRules, stateRules, drillRules, waiverRules)
 }
 
 // Find returns the rule with an id.
@@ -107,4 +108,5 @@ const (
 	ConfigInvalid   = "config/invalid"
 	GroupMissing    = "group/missing"
 	GroupUnassigned = "group/unassigned"
+	StateOverdue    = "state/overdue"
 )

@@ -94,18 +94,15 @@ func (r *Rule) judgedBy(command string) bool {
 		return false
 	case command == "lint":
 		return r.lint != nil
+	case command == "drill":
+		return r.by == command || r.Area() == "state" && r.check != nil
 	}
-	return r.check != nil
+	return r.check != nil || r.by == command
 }
 
-// Checks reports whether Check would judge anything in the contract.
-func (s Selection) Checks(c *contract.Contract) bool {
-	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.judgedBy("check") && s.Has(r.ID) && r.hasSubject(c) })
-}
-
-// Lints reports whether Lint would judge anything in the contract.
-func (s Selection) Lints(c *contract.Contract) bool {
-	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.judgedBy("lint") && s.Has(r.ID) && r.hasSubject(c) })
+// Judges reports whether a command would judge anything in the contract.
+func (s Selection) Judges(command string, c *contract.Contract) bool {
+	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.judgedBy(command) && s.Has(r.ID) && r.hasSubject(c) })
 }
 
 func (r *Rule) hasSubject(c *contract.Contract) bool {

@@ -32,6 +32,13 @@ var stateRules = []*Rule{
 		Fix:   "Declare a longer delete.retention.ms, and apply it.",
 		Notes: "It stays silent where state/tombstone-window already fails.",
 	}, topicconfig.DeleteRetention, judgeMargin, hasWindow),
+	{
+		ID: StateOverdue, Level: finding.Error, by: "check",
+		Holds: "Given --history, a drill passed within `gates.every`, and since the `state` section last changed.",
+		Why:   "A rebuild that nobody has tried lately is first tried in an incident.",
+		Fix:   "Run `topicguard drill --history DIR`.",
+		Notes: "A drill counts if it ran on this cluster, with no drill rule skipped and without --key.",
+	},
 }
 
 func isState(t *contract.Topic) bool { return t.State != nil }

@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/topicguard/topicguard/internal/child"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/drill"
+	"github.com/topicguard/topicguard/internal/history"
+	"github.com/topicguard/topicguard/internal/outfile"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/units"
+)
+
+type drillFlags struct {
+	scope   scopeFlags
+	cluster clusterFlags
+	out     outputFlags
+	o       drill.Options
+
+	memory, key, keyFormat, valueFormat   string
+	export, differences, history, rebuild string
+}
+
+func (sys System) drill() *cobra.Command {
+	var f drillFlags
+	cmd := &cobra.Command{
+		Use:   "drill [TOPIC...]",
+		Short: "Rebuild a state topic from its first offset, and compare it with its source",
+		Long: `Rebuild a state topic from its first offset, and compare every key with its source.
+
+With no topic named, it drills every topic that has a state section. Without a source it still
+reports the figures and the topic's own faults, and needs no contract. It only reads.`,
+		Example: `  topicguard drill customer-preference -b localhost:9092
+  topicguard drill -b localhost:9092 --history drills/
+  topicguard drill customer-preference -b localhost:9092 --key acme:42
+  topicguard drill customer-preference -b localhost:9092 --rebuild ./bootstrap.sh --source sqlite:store.db`,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if cmd.Flags().Changed("key") {
+				f.o.Key = &f.key
+			}
+			c, err := f.load(sys, names)
+			if err != nil {
+				return err
+			}
+			return f.run(cmd.Context(), sys, c)
+		},
+	}
+	flags, formats := cmd.Flags(), strings.Join(contract.Formats, ", ")
+	f.scope.register(flags)
+	f.cluster.register(flags)
+	f.out.register(flags)
+	flags.StringVar(&f.o.Source, "source", "", "compare with this `url` or file in place of the contract's")
+	flags.StringVar(&f.keyFormat, "key-format", "", "the keys' `format`: "+formats)
+	flags.StringVar(&f.valueFormat, "value-format", "", "the values' `format`: "+formats)
+	durationFlag(flags, &f.o.Settle, "settle", 10*time.Second, "the pause before keys that differ are rechecked")
+	flags.StringVar(&f.memory, "memory", "1GiB", "spill to temporary files beyond this `size`")
+	flags.IntVar(&f.o.Rate, "rate", 0, "read at most so many `records` and rows a second on each side")
+	flags.StringVar(&f.key, "key", "", "tell this one `key`'s history on both sides, with its values")
+	flags.BoolVar(&f.o.ShowData, "show-data", false, "put keys and values in examples and in --differences")
+	flags.StringVar(&f.export, "export", "", "write the rebuilt state to this JSON Lines `file`")
+	flags.StringVar(&f.differences, "differences", "", "list every difference in this JSON Lines `file`")
+	flags.StringVar(&f.history, "history", "", "keep each run in this `folder`, and judge against the earlier ones")
+	flags.StringVar(&f.rebuild, "rebuild", "", "first run and time this shell `command`, your consumer's own bootstrap")
+	return cmd
+}
+
+func (f *drillFlags) load(sys System, names []string) (*contract.Contract, error) {
+	if err := errors.Join(f.out.prepare(f.scope.files, []string{f.o.Source}), f.parse()); err != nil {
+		return nil, err
+	}
+	c, sel, err := f.scope.load(sys)
+	if err != nil && (!errors.Is(err, errNoContract) || len(names) == 0 || f.scope.envs != nil) {
+		return nil, err
+	}
+	if c, err = drill.Select(c, names); err != nil {
+		return nil, err
+	}
+	switch f.o.Rules = sel; {
+	case !sel.Judges("drill", c):
+		return nil, errNothingToJudge
+	case len(c.Topics) > 1 && (f.o.Source != "" || f.export != "" || f.o.Key != nil):
+		return nil, errors.New("--source, --export and --key are for one topic: name it")
+	case f.export != "" && f.o.Key != nil:
+		return nil, errors.New("--export writes the whole state, so it cannot go with --key")
+	}
+	if f.history != "" {
+		if f.o.History, err = history.Open(f.history); err == nil {
+			err = f.o.History.Prepare()
+		}
+	}
+	return c, err
+}
+
+func (f *drillFlags) parse() (err error) {
+	for _, format := range []string{f.keyFormat, f.valueFormat} {
+		if format != "" && !slices.Contains(contract.Formats, format) {
+			return fmt.Errorf("a format is one of %s, not %q", strings.Join(contract.Formats, ", "), format)
+		}
+	}
+	f.o.KeyFormat, f.o.ValueFormat = contract.Format(f.keyFormat), contract.Format(f.valueFormat)
+	switch f.o.Memory, err = units.Bytes(f.memory); {
+	case err != nil:
+		return fmt.Errorf("--memory: %w", err)
+	case f.o.Memory < 1<<10:
+		return errors.New("--memory takes a size such as 256MiB")
+	case f.o.Rate < 0:
+		return errors.New("--rate cannot be negative")
+	}
+	return nil
+}
+
+func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) error {
+	k, done, err := f.cluster.connect(sys)
+	if err != nil {
+		return err
+	}
+	defer done()
+	inputs := slices.Concat(f.scope.files, drill.SourceFiles(c, f.o.Source, sys.Getenv))
+	export, err := private("--export", f.export, inputs, &f.o.Export)
+	if err != nil {
+		return err
+	}
+	defer export(false) //nolint:errcheck // discarding cannot fail
+	differences, err := private("--differences", f.differences, inputs, &f.o.Differences)
+	if err != nil {
+		return err
+	}
+	defer differences(false) //nolint:errcheck // discarding cannot fail
+	f.o.Getenv, f.o.Progress, f.o.Meter = sys.Getenv, sys.say, sys.meter
+	if f.rebuild != "" {
+		f.o.Rebuild = func(ctx context.Context) (int, error) {
+			return child.Run(ctx, child.Command{Args: child.Shell(f.rebuild), Stdout: sys.Stderr, Stderr: sys.Stderr})
+		}
+	}
+	// The state has no pointers, so collecting often is cheap, and keeps garbage from doubling the heap.
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(f.o.Memory-drill.Overhead/2, drill.Overhead)))
+
+	result, err := drill.Run(ctx, k, c, f.o)
+	if err == nil && ctx.Err() == nil {
+		err = errors.Join(export(result.Exported), differences(true))
+	}
+	if err != nil {
+		return err
+	}
+	r := report.New("drill", c, result.Snapshot, f.o.Rules, result.Findings, f.out.level())
+	r.Drills, r.Scope.NotAsked, r.CommandExit = result.Drills, result.NotAsked, result.RebuildExit
+	return f.out.emit(ctx, sys, sys.Stdout, r)
+}
+
+// private starts a file that may hold users' data, if a path is given. It appears only if finish is told to keep it.
+func private(flag, path string, inputs []string, w *io.Writer) (finish func(keep bool) error, err error) {
+	if path == "" {
+		return func(bool) error { return nil }, nil
+	}
+	if err := spare(flag, path, inputs); err != nil {
+		return nil, err
+	}
+	file, err := outfile.Create(path, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	*w = file
+	return func(keep bool) error {
+		defer file.Discard()
+		if !keep {
+			return nil
+		}
+		return file.Commit()
+	}, nil
+}

@@ -1,0 +1,152 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/topicguard/topicguard/internal/fold"
+)
+
+// A Key is all that is known of one identity.
+type Key struct {
+	Copies []fold.Entry
+	// Rows counts its live rows in the source, and Digest is the sum of theirs.
+	Rows   int
+	Digest uint64
+	// Agreed says that the two sides were found equal in some other way than by Digest.
+	Agreed bool
+}
+
+// A Judge judges the keys of one topic.
+type Judge struct {
+	// Compared is whether there is a source.
+	Compared bool
+	// Retained is whether retention has moved the log's start. Cleaned is whether anything at all is gone from it.
+	Retained, Cleaned bool
+	// Silenced has the rules that are skipped or waived.
+	Silenced map[string]bool
+}
+
+// A Problem is one thing wrong with a key.
+type Problem struct {
+	Cause   Cause
+	Warning bool
+	At      *fold.Entry // nil if the topic has no record of the key
+}
+
+const dead = fold.Tombstone | fold.SoftDeleted | fold.FalseTombstone
+
+// IsLive reports whether a copy holds state. A false tombstone counts as the delete that it was meant to be.
+func IsLive(e fold.Entry) bool { return !e.Is(dead) }
+
+func (k Key) live() (first *fold.Entry, n int) {
+	for i := range k.Copies {
+		if IsLive(k.Copies[i]) {
+			if n++; first == nil {
+				first = &k.Copies[i]
+			}
+		}
+	}
+	return first, n
+}
+
+// Mismatch says how the two sides disagree on a key, if they do.
+func (j Judge) Mismatch(k Key) Problem {
+	live, _ := k.live()
+	switch {
+	case !j.Compared, k.Agreed, k.Rows > 1, live == nil && k.Rows == 0:
+		return Problem{}
+	case k.Rows == 0:
+		return Problem{Cause: NeverDeleted, At: live}
+	case live == nil:
+		return j.missing(k)
+	}
+	for i, e := range k.Copies {
+		if IsLive(e) && (e.Digest != k.Digest || e.Is(fold.BadValue)) {
+			return Problem{Cause: FieldsDiffer, At: &k.Copies[i]}
+		}
+	}
+	return Problem{}
+}
+
+func (j Judge) missing(k Key) Problem {
+	switch {
+	case len(k.Copies) > 0 && k.Copies[0].Is(fold.FalseTombstone):
+		return Problem{Cause: FalselyDeleted, At: &k.Copies[0]}
+	case len(k.Copies) > 0:
+		return Problem{Cause: MissedTombstone, At: &k.Copies[0]}
+	case j.Retained:
+		return Problem{Cause: LostToRetention}
+	case j.Cleaned:
+		return Problem{Cause: PurgedTombstone}
+	}
+	return Problem{Cause: NeverPublished}
+}
+
+var byFlag = []struct {
+	flag     fold.Flags
+	cause    Cause
+	liveOnly bool
+	warning  bool
+}{
+	{flag: fold.BadKey, cause: BadKey},
+	{flag: fold.BadValue, cause: BadValue},
+	{flag: fold.FalseTombstone, cause: FalseTombstone},
+	{flag: fold.Regressed, cause: Regression},
+	{flag: fold.NoVersion, cause: NoVersion, liveOnly: true},
+	{flag: fold.OffPattern, cause: OffPattern, liveOnly: true},
+	{flag: fold.OffPartitioner, cause: OffPartitioner, liveOnly: true},
+	{flag: fold.HadFalseTombstone, cause: HadFalseTombstone, warning: true},
+	{flag: fold.HadBadValue, cause: HadBadValue, warning: true},
+	{flag: fold.HadRegression, cause: HadRegression, warning: true},
+}
+
+// Problems returns what is wrong with a key. A mismatch that a more specific
+// error explains is left to that error, unless its rule is silenced.
+func (j Judge) Problems(k Key) []Problem {
+	mismatch := j.Mismatch(k)
+	if len(k.Copies) == 1 && k.Copies[0].Flags&^(fold.Matched|fold.Tombstone|fold.SoftDeleted) == 0 && k.Rows <= 1 && mismatch.Cause == None {
+		return nil
+	}
+	problems := j.scattered(k, mismatch.Cause != None)
+	split := slices.ContainsFunc(problems, func(p Problem) bool { return p.Cause == TombstoneElsewhere && !p.Warning || p.Cause == LiveTwice })
+	explained := slices.ContainsFunc(problems, func(p Problem) bool { return !j.Silenced[p.Cause.Rule()] })
+	for _, f := range byFlag {
+		i := slices.IndexFunc(k.Copies, func(e fold.Entry) bool { return e.Is(f.flag) && (!f.liveOnly || IsLive(e)) })
+		if i >= 0 && (f.cause != OffPartitioner || !split) {
+			problems = append(problems, Problem{Cause: f.cause, Warning: f.warning, At: &k.Copies[i]})
+			explained = explained || (f.cause == BadKey || f.cause == BadValue) && !j.Silenced[f.cause.Rule()]
+		}
+	}
+	if k.Rows > 1 {
+		problems = append(problems, Problem{Cause: Duplicate})
+	}
+	if mismatch.Cause != None && !explained {
+		problems = append(problems, mismatch)
+	}
+	return problems
+}
+
+// scattered judges a key that has several copies.
+func (j Judge) scattered(k Key, mismatch bool) (problems []Problem) {
+	live, n := k.live()
+	if n == 0 || n == 1 && j.Compared && !mismatch {
+		return nil // all deleted, or repaired
+	}
+	// With two live copies, only those two are at odds. With one, it is at odds with the deletes.
+	others := slices.DeleteFunc(slices.Clone(k.Copies), func(e fold.Entry) bool { return n > 1 && !IsLive(e) })
+	elsewhere, misspelled := TombstoneElsewhere, TombstoneMisspelled
+	if n > 1 {
+		elsewhere, misspelled = LiveTwice, SpelledTwice
+	}
+	warning := n == 1 && !j.Compared
+	if slices.ContainsFunc(others, func(e fold.Entry) bool { return e.Spelling != live.Spelling }) {
+		problems = append(problems, Problem{Cause: misspelled, Warning: warning, At: live})
+	}
+	// Another spelling hashes to another partition as a matter of course, so only one spelling can be split.
+	for i, a := range others {
+		if IsLive(a) && slices.ContainsFunc(others, func(b fold.Entry) bool { return a.Spelling == b.Spelling && a.Partition != b.Partition }) {
+			return append(problems, Problem{Cause: elsewhere, Warning: warning, At: &others[i]})
+		}
+	}
+	return problems
+}

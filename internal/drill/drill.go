@@ -1,0 +1,175 @@
+// Package drill rebuilds a state topic from its first offset, and compares every key with a source.
+//
+// The first pass keeps only hashes. The few keys that it suspects are then read
+// again on both sides, which names them, and clears those that were in flight.
+package drill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/fold"
+	"github.com/topicguard/topicguard/internal/history"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+// Options tune a drill.
+type Options struct {
+	Rules  rules.Selection
+	Source string // replaces the contract's url
+	Getenv func(string) string
+	// KeyFormat and ValueFormat replace the contract's.
+	KeyFormat, ValueFormat contract.Format
+	Settle                 time.Duration
+	Memory                 int64
+	Rate                   int     // records or rows a second on each side; 0 for no limit
+	Key                    *string // the only key to look at
+	ShowData               bool
+
+	Export, Differences io.Writer
+	History             *history.History
+	// Rebuild runs the user's own bootstrap, and returns its exit code.
+	Rebuild func(context.Context) (int, error)
+
+	Progress func(string)
+	// Meter shows a long stage until stop is called. A total of 0 is not known.
+	Meter func(label string, read func() (done, total int64)) (stop func())
+}
+
+func (o Options) progress(message string) {
+	if o.Progress != nil {
+		o.Progress(message)
+	}
+}
+
+func (o Options) meter(label string, read func() (done, total int64)) (stop func()) {
+	if o.Meter == nil {
+		return func() {}
+	}
+	return o.Meter(label, read)
+}
+
+// Overhead is the memory that a drill takes whatever the topic: the program, and its fetch buffers.
+const Overhead = 64 << 20
+
+// limits shares the memory out. Up to five sets of notes are open at once, and the collector needs room too.
+func limits(memory int64) fold.Limits {
+	free := max(memory-Overhead, memory/4)
+	return fold.Limits{Table: free / 2, Spool: max(free/24, min(memory, 1<<20)), Join: max(free/10, min(memory, 2<<20))}
+}
+
+// A Result is the outcome of drilling some topics.
+type Result struct {
+	Snapshot *cluster.Snapshot
+	Findings []finding.Finding
+	Drills   []report.Drill
+	NotAsked []string
+	// Exported is whether Export was written to its end.
+	Exported    bool
+	RebuildExit *int
+}
+
+// Run drills each topic of the contract, all of which must have a State. Its
+// error is a mistake of the user's, or a history that could not be written.
+func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) (Result, error) {
+	q := cluster.Query{}
+	for _, t := range c.Topics {
+		q.Topics, q.Configs = append(q.Topics, t.Name), append(q.Configs, t.Name)
+	}
+	result := Result{Snapshot: k.Read(ctx, q), Drills: []report.Drill{}}
+	s := result.Snapshot
+	result.Findings = rules.Check(c, s, o.Rules.Only(rules.ClusterID, rules.TopicMissing, "state"), time.Now())
+	if s.Unreachable != "" || rules.WrongCluster(c, s.ID) != nil {
+		return result, nil
+	}
+	rebuilt, err := result.rebuild(ctx, o)
+	if err != nil || result.RebuildExit != nil && *result.RebuildExit != 0 {
+		return result, err
+	}
+	for _, t := range c.Topics {
+		r := newRun(k, c, t, s, o)
+		r.figures.RebuildSeconds = rebuilt.Seconds()
+		if r.seen.Present() {
+			r.chooseFormats(ctx)
+			if err := r.drill(ctx, c.Groups); err != nil {
+				return result, fmt.Errorf("%s: %w", t.Name, err)
+			}
+		} else if !r.seen.Absent() || !slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Topic == t.Name && f.Fails(finding.Error) }) {
+			r.fail(errors.New("the topic does not exist, or could not be described"))
+		}
+		result.add(c, r)
+		if err := r.remember(ctx, result.Findings); err != nil {
+			return result, fmt.Errorf("--history: %w", err)
+		}
+	}
+	return result, nil
+}
+
+func (result *Result) rebuild(ctx context.Context, o Options) (time.Duration, error) {
+	if o.Rebuild == nil {
+		return 0, nil
+	}
+	began := time.Now()
+	code, err := o.Rebuild(ctx)
+	if result.RebuildExit = &code; code != 0 {
+		result.Findings = append(result.Findings, rules.Must(rules.DrillSource).New(contract.Pos{}, finding.Finding{
+			Cause: "rebuild-failed", Message: fmt.Sprintf("the rebuild command exited with %d, so nothing was compared", code), Fix: "See the command's own output.",
+		}))
+	}
+	return max(time.Since(began).Round(time.Millisecond), time.Millisecond), err
+}
+
+func newRun(k *kafka.Client, c *contract.Contract, t *contract.Topic, s *cluster.Snapshot, o Options) *run {
+	r := &run{k: k, o: o, topic: t, seen: s.Topic(t.Name), clusterID: s.ID.Value, limits: limits(o.Memory)}
+	r.figures = report.Drill{Topic: t.Name, EndOffsets: map[int32]int64{}}
+	r.judge.Silenced = map[string]bool{}
+	for _, id := range replayRules {
+		_, waived := rules.WaiverFor(c, finding.Finding{Rule: id, Topic: t.Name, Owner: t.Owner}, time.Now())
+		r.judge.Silenced[id] = waived || !o.Rules.Has(id)
+	}
+	if o.Key != nil {
+		r.o.ShowData, r.figures.Story = true, []report.Event{}
+	}
+	return r
+}
+
+func (result *Result) add(c *contract.Contract, r *run) {
+	result.Findings = append(result.Findings, rules.Waive(c, r.findings, time.Now())...)
+	if result.Exported = r.exported; r.figures.Checksum != "" {
+		result.Drills = append(result.Drills, r.figures)
+	}
+	var unasked []string
+	if !r.hasSource() {
+		unasked = comparisonRules[:4]
+	}
+	if r.o.History == nil {
+		unasked = slices.Concat(unasked, []string{rules.DrillSlowdown, rules.DrillCleanerLag, rules.StateOverdue})
+	}
+	for _, id := range unasked {
+		if r.o.Rules.Has(id) && !slices.Contains(result.NotAsked, id) {
+			result.NotAsked = append(result.NotAsked, id)
+		}
+	}
+}
+
+func (r *run) remember(ctx context.Context, findings []finding.Finding) error {
+	if r.o.History == nil || r.o.Key != nil || ctx.Err() != nil {
+		return nil
+	}
+	own := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Topic != r.topic.Name && f.Topic != "" })
+	return r.o.History.Add(history.Run{
+		Topic: r.topic.Name, Cluster: r.clusterID, Time: time.Now().UTC(), Verdict: finding.Decide(own, finding.Error),
+		Complete: !slices.ContainsFunc(slices.Concat(comparisonRules, replayRules), func(id string) bool { return !r.o.Rules.Has(id) }),
+		State:    r.topic.State.Fingerprint, Records: r.figures.Records, Keys: r.figures.Keys,
+		Seconds: r.figures.Seconds, Rate: r.o.Rate, RebuildSeconds: r.figures.RebuildSeconds, Lagging: r.lagging,
+	})
+}

@@ -1,0 +1,185 @@
+package drill
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/compare"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/fold"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/partitioner"
+	"github.com/topicguard/topicguard/internal/replay"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/source"
+)
+
+// A run is the drill of one topic.
+type run struct {
+	k         *kafka.Client
+	o         Options
+	topic     *contract.Topic
+	seen      *cluster.Topic
+	clusterID string
+	limits    fold.Limits
+
+	keys    *decode.Keys
+	values  *decode.Values
+	side    *side
+	truth   truth // nil without a source
+	untyped bool
+	limiter *rate.Limiter // of the source
+
+	judge      compare.Judge
+	partitions []*partition
+	rowsRead   atomic.Int64
+	sourceSum  uint64
+	surplus    int64 // stale keys less missing ones
+	lonely     *fold.Notes
+	inFlight   []finding.Example
+	lagging    []int32
+	exported   bool
+
+	mu       sync.Mutex // guards tally and the story during the replay
+	tally    compare.Tally
+	figures  report.Drill
+	findings []finding.Finding
+}
+
+var (
+	comparisonRules = []string{rules.DrillStale, rules.DrillMissing, rules.DrillDifferent, rules.DrillKeyCount, rules.DrillSource}
+	replayRules     = []string{
+		rules.DrillSplitKey, rules.DrillKeySpelling, rules.DrillFalseTombstone, rules.DrillUndecodable, rules.DrillVersion,
+		rules.DrillNullKey, rules.DrillSlowdown, rules.DrillTombstoneRisk, rules.DrillCleanerLag,
+	}
+)
+
+// A sourceError comes from the source, and not from the topic.
+type sourceError struct{ error }
+
+func (e sourceError) Error() string { return "the source: " + e.error.Error() }
+func (e sourceError) Unwrap() error { return e.error }
+
+func isMistake(err error) bool {
+	return errors.As(err, new(Mistake)) || errors.As(err, new(source.Mistake))
+}
+
+func limiter(perSecond int) *rate.Limiter {
+	if perSecond == 0 {
+		return nil
+	}
+	return rate.NewLimiter(rate.Limit(perSecond), max(1, perSecond/20))
+}
+
+// pace counts a row of the source, and keeps to --rate.
+func (r *run) pace(ctx context.Context) error {
+	if r.rowsRead.Add(1); r.limiter != nil {
+		return r.limiter.Wait(ctx)
+	}
+	return nil
+}
+
+func (r *run) newSide(topic string) *side {
+	s := &side{
+		log: replay.New(r.k, topic), table: fold.NewTable(r.limits), limits: r.limits, keys: r.keys,
+		values: func() func([]byte) decode.Value { return r.values.Clone().Record },
+	}
+	if s.log.Limiter = limiter(r.o.Rate); r.o.Key != nil {
+		s.only = r.onlyKey(*r.o.Key)
+	}
+	return s
+}
+
+// drill returns only mistakes. Whatever else goes wrong becomes unknown findings.
+func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
+	r.lonely, r.limiter = fold.NewNotes(r.limits), limiter(r.o.Rate)
+	defer r.close()
+	if err := r.connect(ctx); isMistake(err) {
+		return sourceError{err}
+	} else if err != nil {
+		// The topic can still be judged by itself.
+		r.unknown(finding.Finding{}, sourceError{err}.Error(), comparisonRules...)
+		if err := r.decoders(r.topic.State.Source.Key, nil, nil); err != nil {
+			return err
+		}
+	}
+	r.side, r.judge.Compared = r.newSide(r.topic.Name), r.truth != nil
+	r.side.partitioner, r.side.versioned = partitioner.Named(r.topic.State.Key.Partitioner), r.topic.State.Value.Version != ""
+
+	began := time.Now()
+	err := r.compare(ctx)
+	if isMistake(err) {
+		return err
+	}
+	r.findings = append(r.findings, r.tally.Findings(r.topic, len(r.partitions))...)
+	if err != nil {
+		r.fail(err)
+		return nil
+	}
+	r.judgeDuration(time.Since(began))
+	if r.truth != nil {
+		r.figures.SourceChecksum = checksum(r.sourceSum)
+		r.judgeComparison()
+	}
+	if r.side.only == nil {
+		r.judgeSpeed()
+		r.lagging = r.judgeCleaner()
+		r.judgeGroups(ctx, groups)
+	}
+	return nil
+}
+
+// fail makes every rule unknown, past any waiver, since the drill did not finish.
+func (r *run) fail(err error) {
+	from, ids := len(r.findings), replayRules
+	if r.hasSource() {
+		ids = slices.Concat(comparisonRules, replayRules)
+	}
+	r.unknown(finding.Finding{Fix: "The drill did not finish. Remove the cause and run again."}, err.Error(), ids...)
+	if len(r.findings) == from {
+		r.findings = append(r.findings, rules.Unreachable(rules.DrillStale, err.Error()))
+	}
+	for i := from; i < len(r.findings); i++ {
+		r.findings[i].Stakes = ""
+	}
+}
+
+func (r *run) hasSource() bool { return r.o.Source != "" || r.topic.State.Source.URL != "" }
+
+func (r *run) compare(ctx context.Context) error {
+	if err := r.replay(ctx); err != nil {
+		return err
+	}
+	r.sortStory()
+	suspects, err := r.firstPass(ctx)
+	if err == nil && r.o.Export != nil {
+		err = r.export(ctx, r.o.Export)
+		r.exported = err == nil
+	}
+	if err != nil {
+		suspects.Close()
+		return err
+	}
+	// What was convicted before a failure is still reported.
+	return errors.Join(r.recheck(ctx, suspects), r.pairSpellings(ctx))
+}
+
+func (r *run) close() {
+	r.lonely.Close()
+	if r.side != nil {
+		r.side.table.Close()
+	}
+	if r.truth != nil {
+		r.truth.close()
+	}
+}

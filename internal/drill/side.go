@@ -1,0 +1,87 @@
+package drill
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/fold"
+	"github.com/topicguard/topicguard/internal/partitioner"
+	"github.com/topicguard/topicguard/internal/replay"
+)
+
+// The kinds of note, in the order in which a join gives them.
+const (
+	// suspectNote is what the last pass saw of a key: see suspect.
+	suspectNote uint8 = iota
+	// recordNote is the last record of one copy.
+	recordNote
+	// rowNote is a row of the source. Its Key is the identity, and its Value is the truth's own business.
+	rowNote
+	// passingNote is the digest of a record in the tail; 0 for a delete.
+	passingNote
+)
+
+// A side is a topic being folded: the drilled one, or one that serves as its source.
+type side struct {
+	log    *replay.Log
+	table  *fold.Table
+	limits fold.Limits
+	keys   *decode.Keys
+	// values returns a decoder for one goroutine.
+	values      func() func(raw []byte) decode.Value
+	partitioner *partitioner.Partitioner
+	versioned   bool
+	// only, if set, picks the keys that are folded.
+	only func(identity []byte) bool
+}
+
+// An observer is shown each record of a partition. The entry is nil for one that is not folded.
+type observer func(r *replay.Record, e *fold.Entry) error
+
+var stateFlags = [...]fold.Flags{
+	decode.Live: 0, decode.Tombstone: fold.Tombstone, decode.SoftDeleted: fold.SoftDeleted,
+	decode.FalseTombstone: fold.FalseTombstone, decode.Undecodable: fold.BadValue,
+}
+
+// folder returns the function that folds one partition's records.
+func (s *side) folder(observe observer) func(*replay.Record) error {
+	keys, value, partitions := s.keys.Clone(), s.values(), len(s.log.Ends)
+	var e fold.Entry
+	return func(r *replay.Record) error {
+		if r.Key == nil {
+			return observe(r, nil)
+		}
+		identity, ok := keys.Record(r.Key)
+		if s.only != nil && !s.only(identity) {
+			return observe(r, nil)
+		}
+		v := value(r.Value)
+		e = fold.Entry{
+			ID: fold.IDOf(identity), Spelling: uint32(xxh3.Hash(r.Key)), Partition: r.Partition, Offset: r.Offset,
+			Digest: v.Digest, Version: fold.NeverVersioned, Flags: stateFlags[v.State],
+		}
+		if v.HasVersion {
+			e.Version = v.Version
+		} else if s.versioned && v.State == decode.Live {
+			e.Flags |= fold.NoVersion
+		}
+		if !ok {
+			e.Flags |= fold.BadKey
+		} else if !keys.OnPattern(r.Key, identity) {
+			e.Flags |= fold.OffPattern
+		}
+		if s.partitioner != nil && s.partitioner.Place(r.Key, partitions) != r.Partition {
+			e.Flags |= fold.OffPartitioner
+		}
+		if err := observe(r, &e); err != nil {
+			return err
+		}
+		return s.table.Fold(e)
+	}
+}
+
+func (s *side) sinks(observe observer) func(int32) replay.Sink {
+	return func(int32) replay.Sink { return replay.Sink{Record: s.folder(observe)} }
+}
+
+func ignore(*replay.Record, *fold.Entry) error { return nil }

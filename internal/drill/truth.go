@@ -1,0 +1,87 @@
+package drill
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/fold"
+)
+
+// A truth is what a topic is compared with. It gives its live rows as rowNotes,
+// and a row without a usable key as a note with the zero ID.
+type truth interface {
+	// scan gives every row, without its Value.
+	scan(ctx context.Context, fn func(fold.Note) error) error
+	// ask adds the present rows of some keys to out. It may add others.
+	ask(ctx context.Context, q question, out *fold.Notes) error
+	// compare and show take the Value of a row that ask gave.
+	compare(record, row []byte) decode.Difference
+	show(row []byte) string
+	close()
+}
+
+// A question is the suspects of one round.
+type question struct {
+	suspects *fold.Notes
+	records  *fold.Notes
+	filter   fold.Filter
+	// thorough rules out looking keys up one by one.
+	thorough bool
+}
+
+// A Mistake is an error in what the user gave. Any other error means that something could not be observed.
+type Mistake struct{ error }
+
+func (m Mistake) Unwrap() error { return m.error }
+
+// connect opens the source, if there is one, and makes the decoders that fit it.
+func (r *run) connect(ctx context.Context) (err error) {
+	spec := r.topic.State.Source
+	url, err := spec.Expand(r.o.Getenv)
+	if r.o.Source != "" {
+		url, err, spec.Dir, spec.TopicPrefix = r.o.Source, nil, "", ""
+	}
+	if err != nil {
+		return Mistake{err}
+	}
+	name, isTopic := strings.CutPrefix(url, "kafka:")
+	switch {
+	case url == "":
+		return r.decoders(spec.Key, nil, nil)
+	case isTopic:
+		return r.openTopic(spec.TopicPrefix+name, spec)
+	case isExport(localPath(spec.Dir, url)):
+		return r.openExport(localPath(spec.Dir, url), spec)
+	}
+	return r.openTable(ctx, url, spec)
+}
+
+// decoders makes the drilled topic's decoders. Nil fields compare whole values.
+func (r *run) decoders(key []contract.Pair, kinds []decode.Kind, fields []decode.Field) (err error) {
+	state := r.topic.State
+	r.keys = decode.NewKeys(state.Key, key, kinds)
+	if r.values, err = decode.NewValues(state.Value, fields, state.Source.NullAs); err != nil {
+		return Mistake{err}
+	}
+	return nil
+}
+
+// SourceFiles returns the paths that the topics' sources may be, so that no output replaces one.
+func SourceFiles(c *contract.Contract, override string, getenv func(string) string) []string {
+	paths := []string{strings.TrimPrefix(override, "sqlite:")}
+	for _, t := range c.Topics {
+		url, _ := t.State.Source.Expand(getenv) // the drill reports what is unset
+		paths = append(paths, localPath(t.State.Source.Dir, strings.TrimPrefix(url, "sqlite:")))
+	}
+	return paths
+}
+
+func localPath(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,101 @@
+// Package history keeps one small file for each drill, and judges what takes more than one run to see.
+package history
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/outfile"
+)
+
+const (
+	fileVersion = 1
+	suffix      = ".drill.json"
+)
+
+// A Run is one drill of one topic. It holds no keys and no values.
+type Run struct {
+	Version int             `json:"topicguard_drill"`
+	Topic   string          `json:"topic"`
+	Cluster string          `json:"cluster"`
+	Time    time.Time       `json:"time"`
+	Verdict finding.Verdict `json:"verdict"`
+	// Complete is false if a drill rule was skipped.
+	Complete bool `json:"complete"`
+	// State is the fingerprint of the contract's state section.
+	State   string `json:"state"`
+	Records int64  `json:"records"`
+	Keys    int64  `json:"keys"`
+	// Seconds is 0 if the replay did not finish.
+	Seconds        float64 `json:"seconds"`
+	Rate           int     `json:"rate,omitempty"`
+	RebuildSeconds float64 `json:"rebuild_seconds,omitempty"`
+	// Lagging has the partitions on which the cleaner seemed behind.
+	Lagging []int32 `json:"lagging,omitempty"`
+}
+
+// A History is the runs in a folder, oldest first.
+type History struct {
+	dir  string
+	runs []Run
+}
+
+// Open reads a folder. One that does not exist yet is empty.
+func Open(dir string) (*History, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("--history: %w", err)
+	}
+	h := &History{dir: dir}
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), suffix) {
+			path := filepath.Join(dir, entry.Name())
+			run, err := read(path)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+			h.runs = append(h.runs, run)
+		}
+	}
+	slices.SortStableFunc(h.runs, func(a, b Run) int { return a.Time.Compare(b.Time) })
+	return h, nil
+}
+
+func read(path string) (run Run, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return run, err
+	}
+	switch err = json.Unmarshal(data, &run); {
+	case run.Version > fileVersion:
+		return run, fmt.Errorf("it has version %d, and this topicguard reads up to %d: upgrade it", run.Version, fileVersion)
+	case err != nil || run.Version < 1:
+		return run, errors.New("it is not a whole drill result; remove it")
+	}
+	return run, nil
+}
+
+// Prepare makes the folder, so that a drill does not find out at its end that it cannot.
+func (h *History) Prepare() error { return os.MkdirAll(h.dir, 0o777) }
+
+// Add saves a run in a file of its own, so that two drills at once do not meet.
+func (h *History) Add(run Run) error {
+	run.Version = fileVersion
+	name := url.QueryEscape(run.Topic)
+	name = name[:min(len(name), 200)] + "-" + run.Time.UTC().Format("20060102T150405.000000Z") + suffix
+	data, err := json.MarshalIndent(run, "", "  ")
+	if err != nil {
+		return err
+	}
+	h.runs = append(h.runs, run)
+	return outfile.Write(filepath.Join(h.dir, name), append(data, '\n'), 0o644)
+}

@@ -1,0 +1,70 @@
+// Package outfile writes files that appear whole or not at all.
+package outfile
+
+import (
+	"bufio"
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// A File is written beside its path, and takes the path's place on Commit.
+type File struct {
+	*bufio.Writer
+	temp *os.File
+	path string
+}
+
+// Create starts a file. The caller defers Discard.
+func Create(path string, mode os.FileMode) (*File, error) {
+	// Renaming over a device or a pipe, such as /dev/stdout, would replace it.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		return &File{Writer: bufio.NewWriter(f), temp: f}, err
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), ".topicguard-*")
+	if err != nil {
+		return nil, &os.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
+	}
+	f := &File{bufio.NewWriterSize(temp, 64<<10), temp, path}
+	if err := temp.Chmod(mode); err != nil {
+		f.Discard()
+		return nil, err
+	}
+	return f, nil
+}
+
+// Commit puts the file in place.
+func (f *File) Commit() error {
+	if f.path == "" {
+		return errors.Join(f.Flush(), f.temp.Close())
+	}
+	if err := errors.Join(f.Flush(), f.temp.Sync(), f.temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.temp.Name(), f.path)
+}
+
+// Discard removes a file that was not committed.
+func (f *File) Discard() {
+	_ = f.temp.Close() // after Commit both fail, harmlessly
+	if f.path != "" {
+		_ = os.Remove(f.temp.Name())
+	}
+}
+
+// Write writes a whole file.
+func Write(path string, data []byte, mode os.FileMode) error {
+	f, err := Create(path, mode)
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	return f.Commit()
+}

@@ -1,0 +1,116 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/units"
+)
+
+// A Drill is the figures of one topic's rebuild.
+type Drill struct {
+	Topic       string          `json:"topic"`
+	KeyFormat   string          `json:"key_format"`
+	ValueFormat string          `json:"value_format"`
+	Records     int64           `json:"records"`
+	Keys        int64           `json:"keys"`
+	Tombstones  int64           `json:"tombstones"`
+	EndOffsets  map[int32]int64 `json:"end_offsets"`
+	Seconds     float64         `json:"seconds"`
+	Checksum    string          `json:"checksum"`
+	Spilled     bool            `json:"spilled"`
+
+	SourceKeys     *int64 `json:"source_keys,omitempty"`
+	SourceChecksum string `json:"source_checksum,omitempty"`
+	// Rechecked counts the keys that differed at first, and InFlight those that never came to rest.
+	Rechecked int64 `json:"rechecked"`
+	InFlight  int64 `json:"in_flight"`
+
+	RebuildSeconds float64 `json:"rebuild_seconds,omitempty"`
+	// Story is one key's records and rows, for --key.
+	Story []Event `json:"key_history,omitzero"`
+}
+
+// An Event is one record or row of the key that --key names.
+type Event struct {
+	Side string    `json:"side"` // topic or source
+	Time time.Time `json:"time,omitzero"`
+	// Meaning is value, tombstone, soft delete, false tombstone or undecodable.
+	Meaning string `json:"meaning"`
+	finding.Example
+}
+
+func (p *page) drills(drills []Drill) {
+	for _, d := range drills {
+		p.paragraph()
+		p.line("", fmt.Sprintf("%s (%s keys, %s values)", d.Topic, d.KeyFormat, d.ValueFormat))
+		p.line("  topic   ", fmt.Sprintf("%s from %s with %s, in %s; checksum %s", phrase.Count(d.Keys, "live key"),
+			phrase.Count(d.Records, "record"), phrase.Count(d.Tombstones, "tombstone"), seconds(d.Seconds), d.Checksum))
+		if d.SourceKeys != nil {
+			text := fmt.Sprintf("%s; checksum %s", phrase.Count(*d.SourceKeys, "key"), d.SourceChecksum)
+			if d.Rechecked > 0 {
+				text += fmt.Sprintf("; %s rechecked, %s in flight", phrase.Number(d.Rechecked), phrase.Number(d.InFlight))
+			}
+			p.line("  source  ", text)
+		}
+		if d.RebuildSeconds > 0 {
+			p.line("  rebuild ", "the command took "+seconds(d.RebuildSeconds))
+		}
+		if len(d.Story) > 0 {
+			p.paragraph()
+		}
+		for _, e := range d.Story {
+			text := e.Meaning
+			if !e.Time.IsZero() {
+				text = e.Time.Format("2006-01-02T15:04:05.000Z") + " " + text
+			}
+			p.line(fmt.Sprintf("  %-7s ", e.Side), text+" at "+example(e.Example))
+		}
+	}
+}
+
+func seconds(s float64) string { return units.RoughDuration(int64(s * 1000)) }
+
+func withCertainty(f finding.Finding) string {
+	if f.Certainty == "" {
+		return f.Message
+	}
+	return fmt.Sprintf("%s [%s]", f.Message, f.Certainty)
+}
+
+func example(e finding.Example) string {
+	var parts []string
+	if e.Partition != nil {
+		parts = append(parts, fmt.Sprintf("partition %d offset %d", *e.Partition, *e.Offset))
+	}
+	if e.Row > 0 {
+		parts = append(parts, fmt.Sprintf("row %d", e.Row))
+	}
+	for i, data := range []*string{e.Key, e.Value, e.SourceValue} {
+		if data != nil {
+			parts = append(parts, fmt.Sprintf("%s %.300s", []string{"key", "value", "source"}[i], *data))
+		}
+	}
+	if parts == nil {
+		return "a row of the source"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func notAsked(ids []string) string {
+	var parts []string
+	needsHistory := func(id string) bool {
+		return id == "drill/slowdown" || id == "drill/cleaner-lag" || id == "state/overdue"
+	}
+	if some := slices.DeleteFunc(slices.Clone(ids), needsHistory); len(some) > 0 {
+		parts = append(parts, phrase.List(some, 9)+" (no source)")
+	}
+	if some := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !needsHistory(id) }); len(some) > 0 {
+		parts = append(parts, strings.Replace(phrase.List(some, 9), "drill/cleaner-lag", "how long cleaner lag lasts", 1)+" (no --history)")
+	}
+	return strings.Join(parts, "; ")
+}
