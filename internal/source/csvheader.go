@@ -109,7 +109,10 @@ func missingKey(path string, h header, c Config) error {
 	wanted := slices.Concat(c.Key, c.Values)
 	nearest, edits := phrase.Nearest(want, h.names)
 	similar := edits <= len(want)/2 || len(nearest) > 1 && strings.Contains(strings.ToLower(want), strings.ToLower(nearest))
-	if similar || len(h.lacks(wanted)) < len(wanted) {
+	if similar {
+		return mistake("%s has no column %q; did you mean %q?", h.place(path), want, nearest)
+	}
+	if len(h.lacks(wanted)) < len(wanted) {
 		return mistake("%s has no column %q%s", h.place(path), want, phrase.Suggest(want, h.names))
 	}
 	return mistake("%s has no column %q; the first row must name the columns, separated by commas, semicolons or tabs", h.place(path), want)

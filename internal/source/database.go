@@ -151,8 +151,7 @@ func (d *database) noTable(ctx context.Context, want string, names []string, tab
 	}
 	for i, other := range tables {
 		if strings.EqualFold(other.name, want) {
-			names = names[i : i+1]
-			break
+			return mistake("%s has no table %q; did you mean %q?", d.name, want, names[i])
 		}
 	}
 	return mistake("%s has no table %q%s", d.name, want, phrase.Suggest(want, names))

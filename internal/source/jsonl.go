@@ -136,7 +136,7 @@ func (o *objects) split(l *lines, line []byte) error {
 	case err != nil:
 		return notAnObject(l, line) // err may quote the line
 	case !errors.Is(o.decoder.Skip(), io.EOF):
-		return l.mistakeAt(l.number, "text follows the object; write one object on each line, with no comma")
+		return l.mistakeAt(l.number, "text follows the object; write one object on each line, with no comma, and end lines with LF or CRLF")
 	}
 	return nil
 }
@@ -150,5 +150,5 @@ func notAnObject(l *lines, line []byte) error {
 	case first == '{' && line[len(line)-1] != '\n':
 		return l.mistakeAt(l.number, "the last line is not a whole JSON object; the file may have been cut short")
 	}
-	return l.mistakeAt(l.number, "the line is not a valid JSON object; write one whole object on each line")
+	return l.mistakeAt(l.number, "the line is not a valid JSON object; write one whole object on each line, with no NaN, comment or trailing comma")
 }

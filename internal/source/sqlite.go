@@ -85,7 +85,7 @@ var sqliteKinds = []struct {
 }{
 	{"INT", decode.Flag}, {"CHAR", decode.Text}, {"CLOB", decode.Text}, {"TEXT", decode.Text},
 	{"BLOB", decode.Bytes}, {"BINARY", decode.Bytes},
-	{"REAL", decode.Float64}, {"FLOA", decode.Float64}, {"DOUB", decode.Float64},
+	{"REAL", decode.Float64}, {"FLOAT", decode.Float64}, {"DOUBLE", decode.Float64},
 	{"DATETIME", decode.Time}, {"TIMESTAMP", decode.Time}, {"DATE", decode.Text}, {"TIME", decode.Text},
 	{"UUID", decode.UUID}, {"JSON", decode.Text}, {"NUMERIC", decode.Decimal}, {"DECIMAL", decode.Decimal},
 }
