@@ -7,7 +7,7 @@ linters:
       rules:
         pure:
           files:
-            - "**/internal/{cluster,dump,finding,phrase,plan,rules,topicconfig,units}/*.go"
+            - "**/internal/{cluster,compare,decode,dump,finding,phrase,plan,rules,topicconfig,units}/*.go"
             - "!$test"
           deny:
             - {pkg: os, desc: this package does no I/O}
@@ -18,6 +18,12 @@ linters:
           files: ["$all", "!**/internal/cli/*.go"]
           deny:
             - {pkg: github.com/spf13, desc: flags belong in internal/cli}
+        drivers:
+          files: ["$all", "!$test", "!**/internal/{source,demo,testenv}/*.go"]
+          deny:
+            - {pkg: database/sql, desc: databases belong in internal/source}
+            - {pkg: github.com/jackc, desc: databases belong in internal/source}
+            - {pkg: modernc.org, desc: databases belong in internal/source}
         fake:
           files: ["$all", "!$test", "!**/internal/embedded/*.go"]
           deny:

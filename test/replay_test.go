@@ -17,9 +17,11 @@ func (w *world) begin(id string, specs ...string) *kgo.Client {
 	w.Helper()
 	cl := w.producer(kgo.TransactionalID(w.name("@"+id)), kgo.TransactionTimeout(5*time.Minute))
 	w.must(cl.BeginTransaction())
+	var records []*kgo.Record
 	for _, spec := range specs {
-		w.must(cl.ProduceSync(w.Context(), w.record("@s", spec)).FirstErr())
+		records = append(records, w.record("@s", spec))
 	}
+	w.must(cl.ProduceSync(w.Context(), records...).FirstErr())
 	return cl
 }
 

@@ -127,6 +127,14 @@ func TestFilesAndTopicsAsSources(t *testing.T) {
 	w.drill("--source kafka:@absent").exits(3)
 }
 
+func TestAReleasedExportStillOpens(t *testing.T) {
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	w.put(`a={"n":1}`, "b=\xff")
+	w.state("")
+	w.drill("--source ../internal/cli/testdata/v1/export.jsonl").exits(1).causes("error drill/undecodable value 1").says(`"source_keys": 2`)
+}
+
 func TestAnEmptyCellIsNotGuessedToBeNull(t *testing.T) {
 	w := fakeWorld(t)
 	w.stateTopic(1)

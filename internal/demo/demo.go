@@ -27,6 +27,9 @@ const raceStory = `A shop's services start against a broker that auto-creates to
     owner's create arrives. The owner takes "already exists" for success.
 Every service is up, and none has logged an error.`
 
+const stateStory = `The second act. customer-preference is compacted, and services rebuild their state from it.
+Nobody has tried. Among its thousand customers five things went wrong, and SQLite holds the truth.`
+
 // Play plays the demo. It fails if a command does not give the verdict that the story needs.
 func (s Stage) Play(ctx context.Context) error {
 	shop, err := openShop(ctx, s.Port)
@@ -43,6 +46,7 @@ func (s Stage) Play(ctx context.Context) error {
 		{story: raceStory, command: "check", exit: 1},
 		{story: "apply reads, changes, and reads again until the broker shows the contract.", command: "apply --yes"},
 		{story: "The consumers would notice the new partitions within five minutes. Here they are restarted.", before: shop.restartConsumers, command: "check"},
+		{story: stateStory, command: "drill --settle 100ms --show-data", exit: 1},
 	} {
 		if scene.before != nil {
 			if err := scene.before(ctx); err != nil {
@@ -73,7 +77,7 @@ func (s Stage) Serve(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		fmt.Fprintf(s.Out, "export %s=%s\n", name, shellWord(env[name]))
 	}
-	fmt.Fprint(s.Out, "topicguard check\ntopicguard plan\ntopicguard apply\n\n# Enter restarts the consumers. Ctrl-C stops the cluster.\n")
+	fmt.Fprint(s.Out, "topicguard check\ntopicguard plan\ntopicguard apply\ntopicguard drill --settle 1s\n\n# Enter restarts the consumers. Ctrl-C stops the cluster.\n")
 	enter := make(chan struct{})
 	go func() {
 		for lines := bufio.NewScanner(s.In); lines.Scan(); {

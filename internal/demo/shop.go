@@ -50,7 +50,7 @@ func openShop(ctx context.Context, port int) (_ *shop, err error) {
 	if s.broker, err = embedded.Start(port); err != nil {
 		return nil, fmt.Errorf("starting the embedded broker: %w", err)
 	}
-	cl, err := kgo.NewClient(kafka.Options([]string{s.broker.Addr}, time.Minute)...)
+	cl, err := kgo.NewClient(append(kafka.Options([]string{s.broker.Addr}, time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +79,8 @@ func (s *shop) close() {
 func (s *shop) startUp(ctx context.Context) error {
 	nothing := func() error { return nil }
 	return errors.Join(
+		s.declare(ctx, preferences, nothing),
+		s.publishPreferences(ctx),
 		s.declare(ctx, "stock.reserved", nothing),
 		s.consume(ctx, s.contract.Group("payment-service")),
 		s.declare(ctx, "order.created", nothing),
@@ -96,7 +98,7 @@ func (s *shop) declare(ctx context.Context, name string, meanwhile func() error)
 	}
 	change := []kafka.Change{{Topic: name, Partitions: t.Partitions.Value, Replicas: t.Replicas.Value, Config: map[string]string{}}}
 	for key, want := range t.Config {
-		if !topicconfig.Equal(key, want.Value, seen.Value(key).Value) {
+		if !seen.Present() || !topicconfig.Equal(key, want.Value, seen.Value(key).Value) {
 			change[0].Config[key] = want.Value
 		}
 	}

@@ -1,8 +1,5 @@
 version: 1
 
-cluster:
-  disk: 1GiB
-
 profiles:
   business:
     partitions: 3
@@ -16,6 +13,14 @@ topics:
   order.created: {profile: business, owner: order}
   payment.completed: {profile: business, owner: payment}
   stock.reserved: {profile: business, owner: stock}
+  customer-preference:
+    owner: accounts
+    partitions: 6
+    config: {cleanup.policy: compact, delete.retention.ms: 7d}
+    state:
+      key: {description: The customer's email address}
+      tombstones: {downtime: 72h, bootstrap: 6h, recovery: 6h}
+      source: {url: "sqlite:shop.db", table: preference, key: [email]}
 
 groups:
   order-service: {owner: order, topics: [payment.completed]}

@@ -1,0 +1,142 @@
+package decode
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/topicguard/topicguard/internal/contract"
+)
+
+func values(t testing.TB, spec contract.Value, fields ...Field) *Values {
+	if spec.Format == "" {
+		spec.Format = contract.JSON
+	}
+	v, err := NewValues(spec, fields, contract.Stated[string]{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
+func TestJSONIsComparedByMeaning(t *testing.T) {
+	// Within a line all are equal. Between lines none is.
+	classes := [][]string{
+		{`{"a":1,"b":[true]}`, ` { "b" : [ true ] , "\u0061" : 1.0 } `, `{"a":10e-1,"b":[true],"at":5}`},
+		{`{"a":[true],"b":1}`}, {`{"a":null}`}, {`{}`, `{"at":1}`}, {`{"a":""}`}, {`{"a":{}}`, `{"a":{"at":2}}`}, {`{"a":[]}`}, {`{"b":{"at":2}}`}, {`{"b":{}}`},
+		{`9007199254740992`, `9.007199254740992e15`}, {`9007199254740993`}, {`0`, `-0.0`, `0e9`}, {`"0"`}, {`false`}, {`"false"`},
+		{`1e400`, `10e399`}, {`0.001`, `1E-3`}, {`-0.001`}, {`[1,2]`}, {`[2,1]`}, {`[[1],2]`}, {`[1,[2]]`}, {`"é😀"`, `"\u00e9\ud83d\ude00"`},
+		{`{"x":1,"y":2}`}, {`{"x":2,"y":1}`}, {`"{}"`},
+	}
+	v, seen := values(t, contract.Value{Ignore: []string{"at", "/a/at"}}), map[uint64]int{}
+	for i, class := range classes {
+		for _, text := range class {
+			got := v.Record([]byte(text))
+			if other, ok := seen[got.Digest]; got.State != Live || ok && other != i || !ok && text != class[0] {
+				t.Errorf("%s: %+v, as %v", text, got, classes[other])
+			}
+			seen[got.Digest] = i
+		}
+	}
+}
+
+func TestWhatAValueMeans(t *testing.T) {
+	for _, c := range []struct {
+		format contract.Format
+		raw    string
+		want   State
+	}{
+		{contract.JSON, " null\n", FalseTombstone}, {contract.JSON, "", FalseTombstone}, {contract.JSON, `{"payload": null}`, FalseTombstone},
+		{contract.JSON, `{"payload":null,"id":1}`, Live}, {contract.JSON, `{"schema":null,"payload":{}}`, Live},
+		{contract.JSON, `{} {}`, Undecodable}, {contract.JSON, "\"\xff\"", Undecodable}, {contract.JSON, strings.Repeat("[", 600) + strings.Repeat("]", 600), Undecodable},
+		{contract.String, "", Live}, {contract.String, "null", FalseTombstone}, {contract.String, "\xff", Undecodable},
+		{contract.Int32, "", FalseTombstone}, {contract.Int32, "abcd", Live}, {contract.Int64, "abcd", Undecodable},
+		{contract.Bytes, "", Live}, {contract.Bytes, "\xff", Live},
+	} {
+		if got := values(t, contract.Value{Format: c.format}).Record([]byte(c.raw)).State; got != c.want {
+			t.Errorf("%s %.40q is %d, want %d", c.format, c.raw, got, c.want)
+		}
+	}
+}
+
+func TestACellEqualsAFieldByItsKind(t *testing.T) {
+	for _, c := range []struct {
+		kind        Kind
+		field, cell string
+		want        bool
+	}{
+		{Exact, `1`, `"1"`, false}, {Exact, `true`, `1`, false}, {Flag, `true`, `1`, true}, {Flag, `true`, `2`, false},
+		{Text, `{"a":1}`, `"{ \"a\": 1 }"`, true}, {Text, `1`, `"1"`, false}, {Text, `null`, `"null"`, false},
+		{Decimal, `"1.50"`, `1.5`, true}, {Decimal, `0.1`, `0.10000000000000001`, false},
+		{Float32, `3.140000104904175`, `3.14`, true}, {Float64, `3.140000104904175`, `3.14`, false},
+		{Time, `"2026-01-02T12:00:00.50+09:00"`, `"2026-01-02T03:00:00.5Z"`, true}, {Time, `"2026-01-02 03:00:01"`, `"2026-01-02T03:00:00Z"`, false},
+		{UUID, `"ABC"`, `"abc"`, true}, {Text, `"ABC"`, `"abc"`, false},
+		{Untyped, `1.5`, `"+01.50"`, true}, {Untyped, `"1.5"`, `"1.50"`, false}, {Untyped, `true`, `"TRUE"`, true}, {Untyped, `"true"`, `"TRUE"`, false},
+		{Untyped, `1.5`, `"1,5"`, false}, {Untyped, `0`, `""`, false}, {Untyped, `null`, `""`, false},
+	} {
+		v := values(t, contract.Value{}, Field{Name: "/x/1", Kind: c.kind})
+		record, row := []byte(`{"other":1,"x":[0,`+c.field+`]}`), [][]byte{[]byte(c.cell)}
+		sameDigest := v.Record(record).Digest == v.Row(row).Digest
+		if got := v.Compare(record, row).Fields == nil; got != c.want || sameDigest && !c.want || !sameDigest && c.want && c.kind != Untyped {
+			t.Errorf("kind %d: %s and %s: equal %v, same digest %v", c.kind, c.field, c.cell, got, sameDigest)
+		}
+	}
+}
+
+func TestLooseSpellings(t *testing.T) {
+	for _, c := range []struct {
+		a, b string
+		want bool
+	}{
+		{"Ann@example.com ", "ann@example.com", true}, {"acme:007", "acme|7.0", true}, {`"42"`, "42", true},
+		{"{354AFE16-939A-4EA8-8E17-8BB0840B6886}", "354afe16939a4ea88e178bb0840b6886", true},
+		{"1:23", "12:3", false}, {"10", "1", false}, {"1.5", "15", false},
+	} {
+		if got := Loose([]byte(c.a)) == Loose([]byte(c.b)); got != c.want {
+			t.Errorf("%q and %q: %v", c.a, c.b, got)
+		}
+	}
+}
+
+// The standard library is the judge of what is JSON, and math/big of what a number is.
+func FuzzValues(f *testing.F) {
+	for _, seed := range []string{`{"a":[1,{"b":"\n"}]}`, `{} -`, `{} t`, `{"a":1,}`, `[1 2]`, `-1.50e+2`, `01`, `{"a":{"b":1} "c":2}`, "1\x00"} {
+		f.Add([]byte(seed))
+	}
+	whole := values(f, contract.Value{Version: "a", Ignore: []string{"c"}})
+	some := values(f, contract.Value{}, Field{Name: "a", Kind: Text}, Field{Name: "/a/1/b"})
+	keys := NewKeys(contract.Key{Format: contract.JSON}, nil, nil)
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		if len(raw) > maxDepth {
+			return
+		}
+		valid := json.Valid(raw) && utf8.Valid(raw)
+		for _, v := range []*Values{whole, some} {
+			if state := v.Record(raw).State; state != FalseTombstone && state != Tombstone && (state == Live) != valid {
+				t.Errorf("%q: state %d", raw, state)
+			}
+		}
+		if _, ok := keys.Record(raw); ok != valid {
+			t.Errorf("%q as a key: %v", raw, ok)
+		}
+		if text, ok := appendNumber(nil, raw); ok && !strings.ContainsAny(string(raw), "eE") {
+			a, _ := new(big.Rat).SetString(string(raw))
+			b, _ := new(big.Rat).SetString(string(text))
+			if a.Cmp(b) != 0 {
+				t.Errorf("%q became %q", raw, text)
+			}
+		}
+	})
+}
+
+func BenchmarkDigest(b *testing.B) {
+	raw := fmt.Appendf(nil, `{"id":1234567,"version":7654321,"email":"user1234567@example.com","language":"en","active":true,"score":567.25,`+
+		`"notify":{"channels":["sms","push"],"quiet":false},"updatedAt":"2026-10-24T09:01:00.123Z","plan":"basic"}`)
+	v := values(b, contract.Value{})
+	for b.Loop() {
+		v.Record(raw)
+	}
+}
