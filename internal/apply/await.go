@@ -29,11 +29,13 @@ func grownTopics(steps []plan.Step, status plan.Status) []string {
 	return topics
 }
 
+func (r *run) judgesGroups() bool { return !r.o.LeaveGroups && r.o.Rules.Has(rules.GroupUnassigned) }
+
 // awaitReaders judges the classic groups that read the topics this run grew.
 // With Wait it waits for them, and what is left is an error. Without, it is a warning.
 func (r *run) awaitReaders(ctx context.Context, last *cluster.Snapshot, steps []plan.Step) []finding.Finding {
 	grown, start := grownTopics(steps, plan.Done), time.Now()
-	if !r.o.Rules.Has(rules.GroupUnassigned) {
+	if !r.judgesGroups() {
 		nameReaders(ctx, r.k, r.c, steps)
 		return nil
 	}
@@ -90,7 +92,7 @@ func (r *run) readersByTopic() map[string][]string {
 
 // watchReaders reads every group, and remembers those that read the topics.
 func (r *run) watchReaders(ctx context.Context, topics []string) (*cluster.Snapshot, error) {
-	if !r.o.Rules.Has(rules.GroupUnassigned) {
+	if !r.judgesGroups() {
 		return nil, nil
 	}
 	// A listing leaves out a denied group, so the declared readers are asked for by name.

@@ -3,7 +3,6 @@ package apply
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/cluster"
@@ -21,6 +20,8 @@ type Options struct {
 	// Wait is how long to wait for the cluster to come up, and at the end for
 	// classic groups to hold new partitions.
 	Wait time.Duration
+	// LeaveGroups names the groups that growth blinds, and neither waits for them nor judges them.
+	LeaveGroups bool
 	// Confirm is asked once, before the first change. An error refuses the run. Nil goes ahead.
 	Confirm func([]plan.Step) error
 	// Progress, if set, is told what a long wait is for.
@@ -39,12 +40,6 @@ type Result struct {
 // Proof narrows a selection to what an apply proves. Groups may not have started yet.
 func Proof(sel rules.Selection) rules.Selection {
 	return sel.Only(rules.ClusterID, rules.TopicMissing, rules.TopicPartitions, rules.TopicReplicas, rules.ConfigDrift, rules.ConfigInherited)
-}
-
-// illegal returns what Kafka would refuse, or accept and then not honour. Such a contract changes nothing.
-func illegal(c *contract.Contract, o Options) []finding.Finding {
-	found := rules.Lint(c, o.Rules.Only(rules.TopicName, rules.TopicMinISR, rules.ConfigInvalid), time.Now())
-	return slices.DeleteFunc(found, func(f finding.Finding) bool { return !f.Fails(finding.Error) })
 }
 
 // judge finds what is wrong and the steps for it, without their risks.
@@ -83,7 +78,7 @@ func Plan(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options)
 
 // Preview plans from saved output. That shows no data, so every risky step is held.
 func Preview(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
-	if found := illegal(c, o); len(found) > 0 {
+	if found := rules.Illegal(c, o.Rules, time.Now()); len(found) > 0 {
 		return Result{Snapshot: s, Findings: found}
 	}
 	r := judge(c, s, o)
@@ -95,7 +90,7 @@ func Preview(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
 // prepare refuses an illegal contract, and waits for the cluster to come up.
 func prepare(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) (Result, bool) {
 	s := cluster.New()
-	if found := illegal(c, o); len(found) > 0 {
+	if found := rules.Illegal(c, o.Rules, time.Now()); len(found) > 0 {
 		return Result{Snapshot: s, Findings: found}, false
 	}
 	if o.Wait == 0 {

@@ -23,6 +23,7 @@ func Shell(line string) []string { return []string{"/bin/sh", "-c", line} }
 // terminal, that group gets the terminal too, or reading would stop it.
 func isolate(cmd *exec.Cmd) (restore func()) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	tieToParent(cmd.SysProcAttr)
 	f, ok := cmd.Stdin.(*os.File)
 	if !ok {
 		return func() {}

@@ -74,7 +74,7 @@ It changes nothing. What it cannot observe is unknown, and never a pass.`,
 			if err != nil {
 				return err
 			}
-			o, err := f.history.options(c, sel)
+			o, err := f.history.options("check", c, sel)
 			if err != nil {
 				return err
 			}
@@ -119,13 +119,13 @@ func (f *historyFlag) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.dir, "history", "", "the `folder` of drill results, to judge state/overdue")
 }
 
-func (f *historyFlag) options(c *contract.Contract, sel rules.Selection) (o monitor.Options, err error) {
+func (f *historyFlag) options(command string, c *contract.Contract, sel rules.Selection) (o monitor.Options, err error) {
 	if o.Rules = sel; f.dir != "" {
 		o.History, err = history.Open(f.dir)
 	} else {
 		sel = sel.Skip(rules.StateOverdue)
 	}
-	if err == nil && !sel.Judges("check", c) {
+	if err == nil && !sel.Judges(command, c) {
 		err = errNothingToJudge
 	}
 	return o, err

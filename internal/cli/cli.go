@@ -82,7 +82,7 @@ func (sys System) root() *cobra.Command {
 		Long: `Make Kafka topics what their contract says, and prove it from the broker.
 
 Exit codes: 0 pass, 1 fail, 2 wrong call or unreadable file, 3 unknown, 130 interrupted.
-Each flag but --yes, --allow and --show-data can also be a variable: TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
+Each flag but --yes, --allow, --repair and --show-data can also be a variable: TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
 		Example:           "  topicguard demo\n  topicguard check -b localhost:9092",
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -99,7 +99,7 @@ Each flag but --yes, --allow and --show-data can also be a variable: TOPICGUARD_
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.drill(), sys.explain())
+	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.deploy(), sys.guard(), sys.watch(), sys.drill(), sys.explain())
 	return root
 }
 

@@ -1,29 +1,33 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"net"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topicguard/topicguard/internal/cluster"
-	"github.com/topicguard/topicguard/internal/dump"
+	"github.com/topicguard/topicguard/internal/child"
 	"github.com/topicguard/topicguard/internal/kafka"
 )
 
 // clusterFlags say how to reach the cluster.
 type clusterFlags struct {
-	brokers []string
-	timeout time.Duration
+	brokers, routes []string
+	tunnel          string
+	timeout         time.Duration
 }
 
 func (f *clusterFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&f.brokers, "bootstrap-server", "b", nil, "brokers, as `host:port`, comma-separated")
+	flags.StringSliceVar(&f.routes, "broker-map", nil, "dial a broker at another address than it advertises, as `advertised=reachable`")
+	flags.StringVar(&f.tunnel, "tunnel", "", "keep this shell `command`, such as a port-forward, running while the cluster is needed")
 	durationFlag(flags, &f.timeout, "timeout", 30*time.Second, "how long to keep trying what does not answer")
 }
 
@@ -40,52 +44,30 @@ func (f *clusterFlags) connect(sys System) (*kafka.Client, func(), error) {
 			return nil, nil, errors.New("--bootstrap-server takes HOST:PORT, with no scheme and no user")
 		}
 	}
-	cl, err := kgo.NewClient(append(kafka.Options(brokers, f.timeout), sys.ClientOptions...)...)
+	routes, err := kafka.ParseRoutes(f.routes)
+	if err != nil {
+		return nil, nil, err
+	}
+	open, closeTunnel := f.lazyTunnel(sys)
+	dial := kgo.Dialer(func(ctx context.Context, network, addr string) (net.Conn, error) {
+		open()
+		return (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, network, routes.Resolve(addr))
+	})
+	cl, err := kgo.NewClient(slices.Concat(kafka.Options(brokers, f.timeout), []kgo.Opt{dial}, sys.ClientOptions)...)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--bootstrap-server: %w", err)
 	}
-	return &kafka.Client{Kgo: cl, Timeout: f.timeout}, cl.Close, nil
+	return &kafka.Client{Kgo: cl, Timeout: f.timeout}, func() { cl.Close(); closeTunnel() }, nil
 }
 
-// savedFlags name saved output to judge in place of a cluster.
-type savedFlags struct{ from []string }
-
-func (f *savedFlags) register(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.from, "from", nil, "a snapshot or a `file` of Kafka's CLI output in place of a cluster, repeatable; - is standard input")
-}
-
-// maxSaved is ten times what kafka-configs --all prints for 10,000 topics.
-const maxSaved = 512 << 20
-
-func (f *savedFlags) read(sys System, live clusterFlags) (*cluster.Snapshot, error) {
-	if live.brokers != nil {
-		return nil, errors.New("--from stands in place of a cluster, so it cannot go with --bootstrap-server")
-	}
-	var inputs []dump.Input
-	for _, name := range f.from {
-		in, err := readSaved(name, sys.Stdin)
-		if err != nil {
-			return nil, err
+// lazyTunnel starts the tunnel with the first connection, and so after deploy's --before.
+func (f *clusterFlags) lazyTunnel(sys System) (open, stop func()) {
+	var once sync.Once
+	end := func() {}
+	start := func() {
+		if f.tunnel != "" {
+			end = child.Keep(child.Command{Args: child.Shell(f.tunnel), Stderr: sys.Stderr}, func(message string) { sys.say("--tunnel: " + message) })
 		}
-		inputs = append(inputs, in)
 	}
-	return dump.Read(inputs...)
-}
-
-func readSaved(name string, r io.Reader) (dump.Input, error) {
-	if name == "-" {
-		name = "stdin"
-	} else {
-		file, err := os.Open(name)
-		if err != nil {
-			return dump.Input{}, err
-		}
-		defer file.Close()
-		r = file
-	}
-	data, err := io.ReadAll(io.LimitReader(r, maxSaved+1))
-	if len(data) > maxSaved {
-		err = fmt.Errorf("%s is larger than %d MiB, the limit for saved output", name, maxSaved>>20)
-	}
-	return dump.Input{Name: name, Data: data}, err
+	return func() { once.Do(start) }, func() { once.Do(func() {}); end() }
 }

@@ -96,7 +96,11 @@ func (f *outputFlags) emit(ctx context.Context, sys System, w io.Writer, r *repo
 }
 
 func (f *outputFlags) write(sys System, w io.Writer, r *report.Report) error {
-	errs := []error{report.Formats[f.format](w, r, report.Style{Color: sys.colors(w), Verbose: f.verbose})}
+	return errors.Join(report.Formats[f.format](w, r, report.Style{Color: sys.colors(w), Verbose: f.verbose}), f.copy(r))
+}
+
+func (f *outputFlags) copy(r *report.Report) error {
+	var errs []error
 	for _, spec := range f.copies {
 		format, path, _ := strings.Cut(spec, "=")
 		var text bytes.Buffer

@@ -20,6 +20,7 @@ type scopeFlags struct {
 	files, envs []string
 	filter      contract.Filter
 	only, skip  []string
+	loaded      []contract.File
 }
 
 func (f *scopeFlags) register(flags *pflag.FlagSet) {
@@ -39,11 +40,14 @@ func (f *scopeFlags) load(sys System) (*contract.Contract, rules.Selection, erro
 	if err != nil {
 		return nil, sel, err
 	}
-	c, err := f.contract(sys)
+	if f.loaded, err = f.read(sys); err != nil {
+		return nil, sel, err
+	}
+	c, err := f.parse(f.loaded)
 	return c, sel, err
 }
 
-func (f *scopeFlags) contract(sys System) (*contract.Contract, error) {
+func (f *scopeFlags) read(sys System) ([]contract.File, error) {
 	paths := f.files
 	if paths == nil {
 		paths = []string{defaultContract}
@@ -54,6 +58,10 @@ func (f *scopeFlags) contract(sys System) (*contract.Contract, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the contract: %w", err)
 	}
+	return files, nil
+}
+
+func (f *scopeFlags) parse(files []contract.File) (*contract.Contract, error) {
 	c, err := contract.Parse(files, f.envs...)
 	if err == nil {
 		err = rules.CheckWaivers(c)

@@ -87,13 +87,31 @@ func ReadFiles(paths []string, stdin io.Reader) ([]File, error) {
 		for _, name := range names {
 			if abs, _ := filepath.Abs(name); !seen[abs] {
 				seen[abs] = true
-				f, err := readFile(name)
+				f, err := readFile(name, func(name string) (fs.File, error) { return os.Open(name) })
 				if err != nil {
 					return nil, err
 				}
 				files = append(files, f)
 			}
 		}
+	}
+	return files, nil
+}
+
+// ReadFS reads a file, or the YAML files in and below a folder.
+func ReadFS(fsys fs.FS, path string) (files []File, err error) {
+	names := []string{path}
+	if info, statErr := fs.Stat(fsys, path); statErr == nil && info.IsDir() {
+		if names, err = Find(fsys, path); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	for _, name := range names {
+		f, err := readFile(name, fsys.Open)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, f)
 	}
 	return files, nil
 }
@@ -150,8 +168,8 @@ func IsYAML(name string) bool {
 
 var errNoYAML = errors.New("the folder has no .yaml or .yml file")
 
-func readFile(name string) (File, error) {
-	f, err := os.Open(name)
+func readFile(name string, open func(string) (fs.File, error)) (File, error) {
+	f, err := open(name)
 	if err != nil {
 		return File{}, err
 	}

@@ -15,6 +15,9 @@ const (
 	Unknown Level = "unknown"
 )
 
+// Weight orders levels by how bad they are.
+func (l Level) Weight() int { return slices.Index([]Level{Waived, Info, Unknown, Warning, Error}, l) }
+
 // The causes that reports treat specially.
 const (
 	CauseHeld     = "held"      // the step that would remove the finding is held

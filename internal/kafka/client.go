@@ -112,12 +112,15 @@ func Explain(err error) string {
 	var (
 		code    *kerr.Error
 		network *net.OpError
+		lookup  *net.DNSError
 	)
 	switch {
 	case errors.As(err, &code) && Denied(err):
 		return "permission denied (" + code.Message + ")"
 	case errors.As(err, &code):
 		return "the broker answered " + code.Message
+	case errors.As(err, &lookup):
+		return fmt.Sprintf("the name %s does not resolve; if a broker advertises it, see --broker-map", lookup.Name)
 	case errors.As(err, &network) && network.Addr != nil:
 		return fmt.Sprintf("%s: %v", network.Addr, network.Err)
 	case timedOut(err):

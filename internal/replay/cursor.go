@@ -41,6 +41,8 @@ func (l *Log) cursor(partition int32, leaders []int32, from, end int64, open fun
 // An obstacle is a reason for no progress that may pass.
 type obstacle struct{ error }
 
+func (o obstacle) Unwrap() error { return o.error }
+
 var (
 	errTransaction = errors.New("an open transaction holds back the records")
 	errSilent      = errors.New("the broker sends no records although the log goes on")

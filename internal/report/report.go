@@ -23,6 +23,8 @@ type Report struct {
 	Topics   []Topic           `json:"topics"`
 	Steps    []plan.Step       `json:"steps,omitzero"`
 	Drills   []Drill           `json:"drills,omitzero"`
+	Timeline []Span            `json:"timeline,omitzero"`
+	Lag      []Lag             `json:"lag,omitzero"`
 	// CommandExit is the exit code of the user's command, if it ran.
 	CommandExit *int `json:"command_exit,omitempty"`
 	// Refusal is why the command did not go ahead.

@@ -87,3 +87,15 @@ func settings(step plan.Step) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// StepLine words a step on one line, without its topic.
+func StepLine(step plan.Step) string {
+	text := state(step) + ": " + describe(step)
+	if step.Held {
+		text += fmt.Sprintf("; it needs `apply --allow %s`: %s", step.Risk, step.Reason)
+	}
+	if step.Note != "" {
+		text += "; " + step.Note
+	}
+	return text
+}

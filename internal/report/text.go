@@ -15,6 +15,7 @@ func Text(w io.Writer, r *Report, style Style) error {
 	p := newPage(w, style)
 	p.steps(r.Steps)
 	p.drills(r.Drills)
+	p.timeline(r.Timeline, r.Lag)
 	// A held step has said all there is to say of its findings.
 	findings := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return f.Cause == finding.CauseHeld && r.Steps != nil })
 	p.findings(findings, finding.Error, finding.Warning)
@@ -32,7 +33,10 @@ func Text(w io.Writer, r *Report, style Style) error {
 		p.line("Not asked for: ", notAsked(r.Scope.NotAsked))
 	}
 	if r.Refusal != "" {
-		p.line("", "Nothing was changed: "+r.Refusal+".")
+		p.line("Refused: ", r.Refusal+".")
+	}
+	if r.CommandExit != nil && *r.CommandExit != 0 {
+		p.line("", fmt.Sprintf("The command exited with %d.", *r.CommandExit))
 	}
 	p.line(strings.ToUpper(string(r.Verdict))+"  ", Summary(r))
 	return p.out.Flush()

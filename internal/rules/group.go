@@ -15,6 +15,9 @@ import (
 const ClassicDelay = "a classic group notices new partitions only at its next metadata refresh: " +
 	"up to 5 minutes with Java, librdkafka and franz-go clients, 10 with sarama"
 
+// CauseRebalancing is why a group's coverage is unknown while its partitions change hands.
+const CauseRebalancing = "the group is rebalancing"
+
 var groupRules = []*Rule{
 	{
 		ID: GroupMissing, Level: finding.Error, reads: groups, check: checkGroupsExist,
@@ -32,6 +35,14 @@ var groupRules = []*Rule{
 			"and so is a share, streams or Connect worker group. A crashed member keeps its partitions until its session times out.",
 	},
 	groupLag,
+	{
+		ID: GroupStalled, Level: finding.Error, by: "guard",
+		Holds: "Over time, a partition that a member holds, with records waiting, makes progress.",
+		Why:   "A consumer that is stuck, or dead and not yet timed out, looks healthy in any single check.",
+		Fix:   "Look at the consumer's log for a record that it keeps retrying, or a call that never returns.",
+		Notes: "`guard` and `watch` judge it: the committed offset has stood still for --grace while a record waited. " +
+			"Keep --grace above the consumers' commit interval.",
+	},
 }
 
 func aboutGroup(g *contract.Group, topic, message string) finding.Finding {
@@ -94,7 +105,7 @@ func checkHeld(j *judge, g *contract.Group, seen *cluster.Group, name string) {
 	switch {
 	case seen.Rebalancing():
 		f.Partitions, f.Fix = nil, "Check again when the group has settled, or use --wait."
-		j.unknown(g.Pos, f, "the group is rebalancing")
+		j.unknown(g.Pos, f, CauseRebalancing)
 	case topic.Absent():
 		f.Message, f.Fix = fmt.Sprintf("its topic %s does not exist", name), "Create the topic, or correct its name in the contract."
 		j.add(g.Pos, f)

@@ -31,6 +31,12 @@ func Lint(c *contract.Contract, sel Selection, now time.Time) []finding.Finding 
 	return Waive(c, j.findings, now)
 }
 
+// Illegal returns what Kafka would refuse, or accept and then not honour. Neither waiting nor applying can mend it.
+func Illegal(c *contract.Contract, sel Selection, now time.Time) []finding.Finding {
+	found := Lint(c, sel.Only(TopicName, TopicMinISR, ConfigInvalid), now)
+	return slices.DeleteFunc(found, func(f finding.Finding) bool { return !f.Fails(finding.Error) })
+}
+
 // Check judges a snapshot, on its effective values.
 func Check(c *contract.Contract, s *cluster.Snapshot, sel Selection, now time.Time) []finding.Finding {
 	if refusal := WrongCluster(c, s.ID); refusal != nil {

@@ -108,5 +108,6 @@ const (
 	ConfigInvalid   = "config/invalid"
 	GroupMissing    = "group/missing"
 	GroupUnassigned = "group/unassigned"
+	GroupStalled    = "group/stalled"
 	StateOverdue    = "state/overdue"
 )

@@ -94,6 +94,8 @@ func (r *Rule) judgedBy(command string) bool {
 		return false
 	case command == "lint":
 		return r.lint != nil
+	case command == "guard", command == "watch":
+		return r.judgedBy("check") || r.by == "guard"
 	case command == "drill":
 		return r.by == command || r.Area() == "state" && r.check != nil
 	}

@@ -1,0 +1,8 @@
+//go:build unix && !linux
+
+package child
+
+import "syscall"
+
+// Only Linux can tie a child's life to its parent's.
+func tieToParent(*syscall.SysProcAttr) {}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/monitor"
+	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/watch"
+)
+
+// followFlags are those of the commands that check over time.
+type followFlags struct {
+	scope                 scopeFlags
+	cluster               clusterFlags
+	out                   outputFlags
+	history               historyFlag
+	wait, interval, grace time.Duration
+}
+
+func (f *followFlags) register(flags *pflag.FlagSet) {
+	f.scope.register(flags)
+	f.cluster.register(flags)
+	f.out.register(flags)
+	f.history.register(flags)
+	durationFlag(flags, &f.interval, "interval", 5*time.Second, "the pause between two checks")
+	durationFlag(flags, &f.grace, "grace", 30*time.Second, "how long a group may be unsettled, or make no progress")
+}
+
+func (f *followFlags) load(sys System, command string) (*contract.Contract, monitor.Options, error) {
+	if err := f.out.prepare(f.scope.files); err != nil {
+		return nil, monitor.Options{}, err
+	}
+	c, sel, err := f.scope.load(sys)
+	if err != nil {
+		return nil, monitor.Options{}, err
+	}
+	o, err := f.options(sys, command, c, sel)
+	return c, o, err
+}
+
+func (f *followFlags) options(sys System, command string, c *contract.Contract, sel rules.Selection) (monitor.Options, error) {
+	o, err := f.history.options(command, c, sel)
+	o.FailOn, o.Wait, o.Interval, o.Waiting = f.out.level(), f.wait, f.interval, sys.waiting(f.out)
+	return o, err
+}
+
+func (sys System) watch() *cobra.Command {
+	var (
+		f      followFlags
+		listen string
+		repair bool
+	)
+	cmd := &cobra.Command{
+		Use:   "watch",
+		Short: "Keep checking; log what changes, and serve metrics and the report",
+		Long: `Keep checking the cluster, and log only what changes. The contract is reloaded when its files change.
+
+It serves /metrics, /healthz, /readyz, the report as JSON at /report, and as text at /.`,
+		Example: "  topicguard watch -b localhost:9092\n  topicguard watch -b kafka:9092 --listen :9747 --format json --repair",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, o, err := f.load(sys, "watch")
+			if err != nil {
+				return err
+			}
+			k, done, err := f.cluster.connect(sys)
+			if err != nil {
+				return err
+			}
+			defer done()
+			w := &watch.Watcher{
+				Follower: monitor.Follower{Client: k, Grace: f.grace}, Contract: c, Options: o, Repair: repair,
+				Reload: f.reloader(sys, c, o.Rules), Log: sys.logger(f.out.format),
+				Checked: func(r *report.Report) {
+					if err := f.out.copy(r); err != nil {
+						sys.say(err.Error())
+					}
+				},
+			}
+			listener, err := net.Listen("tcp", listen)
+			if err != nil {
+				return fmt.Errorf("--listen: %w", err)
+			}
+			server := &http.Server{Handler: w.Handler(), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 5 * time.Minute}
+			defer server.Close()
+			go server.Serve(listener) //nolint:errcheck // it ends only when it is closed
+			sys.say("serving on http://" + listener.Addr().String())
+			w.Run(cmd.Context())
+			return cmd.Context().Err()
+		},
+	}
+	f.register(cmd.Flags())
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:9747", "the `address` to serve on; :9747 is every interface")
+	cmd.Flags().BoolVar(&repair, "repair", false, "take the safe steps of apply whenever they are needed, and never a held one")
+	return cmd
+}
+
+// reloader takes up files that have changed once they read the same twice running, so never while they are being written.
+func (f *followFlags) reloader(sys System, c *contract.Contract, sel rules.Selection) func() (*contract.Contract, monitor.Options, error) {
+	same := func(a, b []contract.File) bool {
+		return slices.EqualFunc(a, b, func(a, b contract.File) bool { return a.Name == b.Name && bytes.Equal(a.Data, b.Data) })
+	}
+	adopted, last := f.scope.loaded, f.scope.loaded
+	var broken error
+	return func() (*contract.Contract, monitor.Options, error) {
+		if !slices.Contains(f.scope.files, "-") {
+			files, err := f.scope.read(sys)
+			if err != nil {
+				return nil, monitor.Options{}, err
+			}
+			if same(files, last) && !same(files, adopted) {
+				var next *contract.Contract
+				if next, broken = f.scope.parse(files); broken == nil {
+					c = next
+				}
+				adopted = files
+			}
+			last = files
+		}
+		if broken != nil {
+			return nil, monitor.Options{}, broken
+		}
+		o, err := f.options(sys, "watch", c, sel)
+		return c, o, err
+	}
+}
+
+func (sys System) logger(format string) func(watch.Event) {
+	if format == "json" {
+		return func(e watch.Event) { _ = json.NewEncoder(sys.Stdout).Encode(e) } // a full log must not stop the checks
+	}
+	return func(e watch.Event) {
+		word, text := e.Event, report.Span{Rule: e.Rule, Topic: e.Topic, Group: e.Group, Message: e.Message}.What()
+		switch e.Event {
+		case "began":
+			word = string(e.Level)
+		case "ended":
+			text += " [after " + units.RoughDuration(int64(e.Seconds*1000)) + "]"
+		}
+		fmt.Fprintf(sys.Stdout, "%s %-8s %s\n", e.Time.Format(time.RFC3339), word, phrase.Printable(text))
+	}
+}

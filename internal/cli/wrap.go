@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/topicguard/topicguard/internal/child"
+	"github.com/topicguard/topicguard/internal/deploy"
+	"github.com/topicguard/topicguard/internal/guard"
+	"github.com/topicguard/topicguard/internal/monitor"
+	"github.com/topicguard/topicguard/internal/report"
+)
+
+// commandAfterDash takes the wrapped command, and refuses one that is not there before anything is changed for it.
+func commandAfterDash(cmd *cobra.Command, args []string) error {
+	if cmd.ArgsLenAtDash() != 0 || len(args) == 0 {
+		return errors.New("give the command after --, as in `" + cmd.CommandPath() + " -- ./run.sh`")
+	}
+	if strings.ContainsAny(args[0], `/\`) && cmd.Flags().Changed("before") {
+		return nil // --before may yet build it
+	}
+	_, err := exec.LookPath(args[0])
+	return err
+}
+
+func (sys System) wrapped(args []string) child.Command {
+	return child.Command{Args: args, Stdin: sys.Stdin, Stdout: sys.Stdout, Stderr: sys.Stderr}
+}
+
+// emitAround leaves standard output to the command. One that an interrupt ended still has its exit code passed on.
+func (f *outputFlags) emitAround(ctx context.Context, sys System, r *report.Report, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case ctx.Err() != nil && r.CommandExit != nil && *r.CommandExit != 0:
+		return exit(*r.CommandExit)
+	}
+	return f.emit(ctx, sys, sys.Stderr, r)
+}
+
+func (sys System) deploy() *cobra.Command {
+	var (
+		f        changeFlags
+		yes      bool
+		before   string
+		interval time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "deploy [flags] -- CMD...",
+		Short: "Apply; run CMD only if that was proved; apply again and wait for the groups",
+		Long: `Apply the contract, and run CMD only if that was proved. Then apply again, and wait until every
+declared group holds every partition.
+
+CMD must wait for its own rollout. Otherwise it is the old consumers' groups that pass.
+It keeps standard output, and the report goes to standard error.`,
+		Example: `  topicguard deploy -b localhost:9092 --yes --before 'docker compose up -d kafka' -- docker compose up -d --wait
+  topicguard deploy -b kafka:9092 --yes --broker-map kafka:9092=127.0.0.1:19092 \
+    --tunnel 'kubectl port-forward svc/kafka 19092:9092' \
+    -- sh -c 'kubectl apply -k apps/ && kubectl rollout status deployment/order-service'`,
+		Args: commandAfterDash,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, o, err := f.load(sys)
+			if err != nil {
+				return err
+			}
+			k, done, err := f.cluster.connect(sys)
+			if err != nil {
+				return err
+			}
+			defer done()
+			d := deploy.Deployment{Client: k, Contract: c, Apply: o, Command: sys.wrapped(args), Groups: monitor.Options{
+				FailOn: f.out.level(), Wait: f.wait, Interval: interval, Waiting: sys.waiting(f.out),
+			}}
+			if !yes {
+				d.Apply.Confirm = sys.confirmSteps(cmd.Context())
+			}
+			if before != "" {
+				d.Before = &child.Command{Args: child.Shell(before), Stdout: sys.Stderr, Stderr: sys.Stderr}
+				if isTerminal(sys.Stdin) { // piped input is CMD's
+					d.Before.Stdin = sys.Stdin
+				}
+			}
+			r, err := d.Run(cmd.Context())
+			return f.out.emitAround(cmd.Context(), sys, r, err)
+		},
+	}
+	f.register(cmd.Flags())
+	cmd.Flags().StringVar(&before, "before", "", "first run this shell `command`, such as one that starts the broker")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	durationFlag(cmd.Flags(), &f.wait, "wait", 5*time.Minute, "wait so long for the broker, and again for the groups")
+	durationFlag(cmd.Flags(), &interval, "interval", 5*time.Second, "the longest pause between two checks of the groups")
+	return cmd
+}
+
+func (sys System) guard() *cobra.Command {
+	var f followFlags
+	cmd := &cobra.Command{
+		Use:   "guard [flags] -- CMD...",
+		Short: "Check before, during and after CMD",
+		Long: `Check the cluster, run CMD only if it passes, keep checking while CMD runs, and check once more at the end.
+
+The report is a timeline, on standard error. A group that is unsettled for less than --grace is only
+noted. A stretch that could not be observed is unknown.`,
+		Example: "  topicguard guard -b localhost:9092 -- k6 run load.js\n  topicguard guard -b localhost:9092 --grace 1m --report json=guard.json -- ./e2e.sh",
+		Args:    commandAfterDash,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, o, err := f.load(sys, "guard")
+			if err != nil {
+				return err
+			}
+			k, done, err := f.cluster.connect(sys)
+			if err != nil {
+				return err
+			}
+			defer done()
+			g := guard.Guard{Follower: monitor.Follower{Client: k, Grace: f.grace}, Contract: c, Options: o, Tell: sys.say}
+			r, err := g.Run(cmd.Context(), sys.wrapped(args))
+			return f.out.emitAround(cmd.Context(), sys, r, err)
+		},
+	}
+	f.register(cmd.Flags())
+	durationFlag(cmd.Flags(), &f.wait, "wait", 0, "wait so long for the check at entry to pass")
+	return cmd
+}

@@ -1,0 +1,106 @@
+// Package deploy starts the apps only once their topics are proved, and then waits for their groups.
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/apply"
+	"github.com/topicguard/topicguard/internal/child"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/monitor"
+	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+// A Deployment is one run.
+type Deployment struct {
+	Client   *kafka.Client
+	Contract *contract.Contract
+	Apply    apply.Options
+	// Groups has the wait for the groups at the end.
+	Groups  monitor.Options
+	Before  *child.Command // nil for none
+	Command child.Command
+}
+
+const notStarted = "the command was not started, since "
+
+// Run's error is that a command could not be started at all.
+func (d Deployment) Run(ctx context.Context) (*report.Report, error) {
+	// The old apps' groups may be blind or gone. It is the command that replaces them.
+	d.Apply.LeaveGroups, d.Apply.Confirm = true, once(d.Apply.Confirm)
+	if found := rules.Illegal(d.Contract, d.Apply.Rules, time.Now()); len(found) > 0 {
+		return d.refuse(apply.Result{Findings: found}, "the contract is not legal"), nil
+	}
+	if d.Before != nil {
+		code, err := child.Run(ctx, *d.Before)
+		if err != nil || code != 0 {
+			r := d.refuse(apply.Result{}, fmt.Sprintf("--before exited with %d", code))
+			r.Verdict = finding.Fail
+			return r, err
+		}
+	}
+	first := apply.Run(ctx, d.Client, d.Contract, d.Apply)
+	if d.report(first).Verdict != finding.Pass || ctx.Err() != nil {
+		return d.refuse(first, "the topics are not proved"), nil
+	}
+	d.Apply.Progress("the topics are proved; starting the command")
+	code, err := child.Run(ctx, d.Command)
+	if err != nil {
+		return nil, err
+	}
+	result := first
+	if code == 0 && ctx.Err() == nil {
+		result = d.afterwards(ctx)
+		result.Steps = slices.Concat(first.Steps, result.Steps)
+	}
+	r := d.report(result)
+	if r.CommandExit = &code; code != 0 {
+		r.Verdict = finding.Fail // the groups were never judged
+	}
+	return r, nil
+}
+
+// afterwards applies again, since the apps may have changed a topic as they started, and waits for the groups.
+func (d Deployment) afterwards(ctx context.Context) apply.Result {
+	result := apply.Run(ctx, d.Client, d.Contract, d.Apply)
+	d.Groups.Rules = d.Apply.Rules.Only(rules.GroupMissing, rules.GroupUnassigned)
+	if d.report(result).Verdict == finding.Pass && d.Groups.Rules.Judges("check", d.Contract) {
+		result.Findings = append(result.Findings, monitor.Check(ctx, d.Client, d.Contract, d.Groups).Findings...)
+	}
+	return result
+}
+
+func (d Deployment) report(r apply.Result) *report.Report {
+	return report.New("deploy", d.Contract, r.Snapshot, d.Apply.Rules, r.Findings, d.Groups.FailOn).WithSteps(r.Steps, r.Refusal)
+}
+
+func (d Deployment) refuse(result apply.Result, why string) *report.Report {
+	r := d.report(result)
+	if r.Refusal != "" {
+		why = r.Refusal
+	}
+	r.Refusal = notStarted + why
+	return r
+}
+
+// once lets one answer stand for both applies.
+func once(confirm func([]plan.Step) error) func([]plan.Step) error {
+	if confirm == nil {
+		return nil
+	}
+	agreed := false
+	return func(steps []plan.Step) (err error) {
+		if !agreed {
+			err = confirm(steps)
+			agreed = err == nil
+		}
+		return err
+	}
+}

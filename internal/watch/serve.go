@@ -1,0 +1,88 @@
+package watch
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/topicguard/topicguard/internal/report"
+)
+
+// Handler serves the metrics, health, readiness and the present report.
+func (w *Watcher) Handler() http.Handler {
+	// A check has several stages, and each may take the whole timeout. So may those of a repair.
+	s := server{w, time.Now(), w.Options.Interval + 20*w.Client.Timeout + time.Minute}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(s, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.HandleFunc("GET /readyz", s.readiness)
+	mux.HandleFunc("GET /report", s.report("json"))
+	mux.HandleFunc("GET /{$}", s.report("text"))
+	return mux
+}
+
+type server struct {
+	watcher *Watcher
+	started time.Time
+	stale   time.Duration
+}
+
+// current returns nil before the first check, and when checks have stopped: an old pass is no pass.
+func (s server) current() *state {
+	if now := s.watcher.state.Load(); now != nil && time.Since(now.at) < s.stale {
+		return now
+	}
+	return nil
+}
+
+func answer(w http.ResponseWriter, problem string) {
+	if problem != "" {
+		http.Error(w, problem, http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+func (s server) health(w http.ResponseWriter, _ *http.Request) {
+	if s.current() == nil && time.Since(s.started) > s.stale {
+		answer(w, "checks have stopped")
+		return
+	}
+	answer(w, "")
+}
+
+// readiness does not follow the verdict: a watcher that has found something must stay reachable.
+func (s server) readiness(w http.ResponseWriter, _ *http.Request) {
+	switch now := s.current(); {
+	case now == nil:
+		answer(w, "there is no recent check")
+	case !now.reachable:
+		answer(w, "the cluster could not be reached")
+	default:
+		answer(w, "")
+	}
+}
+
+func (s server) report(fallback string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		format, now := cmp.Or(r.URL.Query().Get("format"), fallback), s.current()
+		switch {
+		case report.Formats[format] == nil:
+			http.Error(w, "no such format", http.StatusBadRequest)
+		case now == nil:
+			answer(w, "there is no recent check")
+		default:
+			w.Header().Set("Content-Type", cmp.Or(map[string]string{"json": "application/json"}[format], "text/plain; charset=utf-8"))
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			w.Header().Set("Cache-Control", "no-store")
+			_ = report.Formats[format](w, now.report, report.Style{}) // the client has gone
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package topicguard
+
+import (
+	"errors"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+// An Option tunes [Check] or [Ensure].
+type Option func(*settings)
+
+type settings struct {
+	owners, only, skip, allow []string
+	wait, timeout             time.Duration
+}
+
+// Owner narrows the contract to an owner's topics and groups, and the topics that those read.
+func Owner(name string) Option { return func(s *settings) { s.owners = append(s.owners, name) } }
+
+// Only judges no rules but these, given by id or area.
+func Only(rules ...string) Option { return func(s *settings) { s.only = append(s.only, rules...) } }
+
+// Skip leaves rules out, given by id or area.
+func Skip(rules ...string) Option { return func(s *settings) { s.skip = append(s.skip, rules...) } }
+
+// Wait has [Check] try until it passes, and [Ensure] wait for the broker to come up, for so long.
+func Wait(d time.Duration) Option { return func(s *settings) { s.wait = d } }
+
+// Timeout is how long to keep trying what does not answer. The default is 30 seconds.
+func Timeout(d time.Duration) Option { return func(s *settings) { s.timeout = d } }
+
+// Allow releases the steps that [Ensure] holds for the named risks: "data-loss" and "key-remap".
+func Allow(risks ...string) Option { return func(s *settings) { s.allow = append(s.allow, risks...) } }
+
+// A request is the settings, checked.
+type request struct {
+	client   *kafka.Client
+	contract *contract.Contract
+	rules    rules.Selection
+	allow    []plan.Risk
+	wait     time.Duration
+}
+
+func prepare(client *kgo.Client, c *Contract, options []Option) (r request, err error) {
+	s := settings{timeout: 30 * time.Second}
+	for _, option := range options {
+		option(&s)
+	}
+	if client == nil || c == nil || c.c == nil || s.timeout <= 0 || s.wait < 0 {
+		return r, errors.New("topicguard: it needs a client, a contract from Load, and times that are above zero")
+	}
+	r = request{client: &kafka.Client{Kgo: client, Timeout: s.timeout}, wait: s.wait}
+	var errs [3]error
+	r.contract, errs[0] = c.c.Narrow(contract.Filter{Owners: s.owners})
+	r.rules, errs[1] = rules.Select(s.only, s.skip)
+	r.allow, errs[2] = plan.ParseRisks(s.allow)
+	return r, errors.Join(errs[:]...)
+}

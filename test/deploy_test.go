@@ -1,0 +1,194 @@
+//go:build unix
+
+package test
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/topicguard/topicguard/internal/testenv"
+)
+
+// wrap runs a command that wraps a line of shell, which starts in the world's folder.
+func (w *world) wrap(flags []string, script string, opts ...kgo.Opt) result {
+	file := w.path("report.json")
+	r := w.runArgs(w.Context(), opts, append(flags, "--format=text", "--report=json="+file, "--", "sh", "-c", "cd '"+w.dir+"'; "+script)...)
+	if data, _ := os.ReadFile(file); len(data) > 0 {
+		w.must(json.Unmarshal(data, &r.Report))
+	}
+	return r
+}
+
+func (w *world) has(file string) bool {
+	_, err := os.Stat(w.path(file))
+	return err == nil
+}
+
+func words(line string) []string { return strings.Fields(line) }
+
+func TestDeployNeverStartsTheCommandAfterAFailure(t *testing.T) {
+	fault := func(f kfake.Fault) func(*world) {
+		return func(w *world) { f.Count = -1; w.fake.Fault(f) }
+	}
+	const plain = `topics: {"@t": {partitions: 2, config: {segment.ms: 1d}}}`
+	for name, c := range map[string]struct {
+		contract, flags string
+		prepare         func(*world)
+		exit            int
+	}{
+		"nothing wrong":    {plain, "--yes", nil, 0},
+		"broker never up":  {plain, "--yes -b " + testenv.FreeAddr(), nil, 3},
+		"create refused":   {plain, "--yes", fault(kfake.Fault{Keys: []kmsg.Key{kmsg.CreateTopics}, Err: kerr.PolicyViolation}), 1},
+		"too many already": {plain, "--yes", func(w *world) { w.create("@t", 3) }, 1},
+		"held step":        {plain, "--yes", func(w *world) { w.create("@t", 1, "cleanup.policy=compact"); w.fill("@t", 1, 0) }, 1},
+		"denied read":      {plain, "--yes", func(w *world) { fault(kfake.Fault{Topic: w.name("@t"), Err: kerr.TopicAuthorizationFailed})(w) }, 3},
+		"unknown field":    {`topics: {"@t": {partitons: 2}}`, "--yes", nil, 2},
+		"illegal value":    {`topics: {"@t": {config: {segment.ms: 0}}}`, "--yes", nil, 1},
+		"wrong cluster":    {"cluster: {id: other}\n" + plain, "--yes", nil, 1},
+		"failing --before": {plain, "--yes --before false", nil, 1},
+		"nobody to ask":    {plain, "", nil, 1},
+		"empty read": {plain, "--yes", func(w *world) {
+			w.fake.ControlKey(int16(kmsg.Metadata), func(req kmsg.Request) (kmsg.Response, error, bool) {
+				w.fake.KeepControl()
+				return req.ResponseKind(), nil, len(req.(*kmsg.MetadataRequest).Topics) > 0
+			})
+		}, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := fakeWorld(t)
+			if w.contract(c.contract); c.prepare != nil {
+				c.prepare(w)
+			}
+			r := w.wrap(words("deploy --timeout 300ms --wait 300ms "+c.flags), "touch started").exits(c.exit)
+			if w.has("started") != (c.exit == 0) || (r.CommandExit != nil) != (c.exit == 0) {
+				t.Errorf("started: %v; %s", w.has("started"), r)
+			}
+		})
+	}
+}
+
+func TestDeployAppliesAgainAndWaitsForTheGroups(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.contract("topics: {\"@t\": {partitions: 3, config: {segment.ms: 1d}}}\ngroups: {\"@g\": {topics: [\"@t\"]}}")
+		w.wrap(words("deploy --yes --wait 1s"), "true").exits(1).finds("error group/missing @g")
+		if r := w.wrap(words("deploy --yes"), "echo out; exit 9").exits(9); r.stdout != "out\n" || *r.CommandExit != 9 {
+			w.Error(r)
+		}
+		done := make(chan result)
+		go func() {
+			done <- w.wrap(words("deploy --yes --interval 100ms"), "touch started; until [ -e go ]; do sleep 0.02; done")
+		}()
+		w.eventually("the command has started", func() bool { return w.has("started") })
+		w.alter("@t", "segment.ms=5")
+		w.write("go", "")
+		w.eventually("the drift is put right", func() bool { return w.overrides("@t")["segment.ms"] == "86400000" })
+		w.join("@g", "@t")
+		(<-done).exits(0).takes("done set @t segment.ms")
+	})
+}
+
+// alive is false for a zombie, which a container without an init never reaps.
+func alive(pid int) bool {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return syscall.Kill(pid, 0) == nil && (err != nil || !strings.Contains(string(stat), ") Z "))
+}
+
+func TestSignalsAndStreamsPassThroughAndNoChildIsLeft(t *testing.T) {
+	for _, command := range []string{"deploy --yes", "guard"} {
+		w := fakeWorld(t)
+		w.create("@t", 1)
+		w.contract(`topics: {"@t": {}}`)
+		cmd := w.process(append(words(command), "--", "sh", "-c",
+			`trap 'echo usr1' USR1; trap 'exit 42' TERM; read line; (trap '' TERM USR1; exec sleep 600) & echo "$line $!"; while :; do sleep 0.05; done`)...)
+		cmd.Stdin = strings.NewReader("hello\n")
+		stdout, err := cmd.StdoutPipe()
+		w.must(errors.Join(err, cmd.Start()))
+		lines := bufio.NewScanner(stdout)
+		lines.Scan()
+		pid, err := strconv.Atoi(strings.TrimPrefix(lines.Text(), "hello "))
+		w.must(err)
+		time.Sleep(200 * time.Millisecond)
+		w.must(cmd.Process.Signal(syscall.SIGUSR1))
+		lines.Scan()
+		w.must(cmd.Process.Signal(syscall.SIGTERM))
+		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 42 || lines.Text() != "usr1" {
+			t.Errorf("%s: %v after %q", command, cmd.ProcessState, lines.Text())
+		}
+		w.eventually("the grandchild is gone", func() bool { return !alive(pid) })
+	}
+}
+
+func init() {
+	if args := strings.Fields(os.Getenv("TEST_FORWARD")); len(args) == 3 {
+		forward(args[0], args[1], args[2])
+		os.Exit(1)
+	}
+}
+
+// forward plays a port-forward that dies after its first connection, once.
+func forward(from, to, marker string) {
+	l, err := net.Listen("tcp", from)
+	if err != nil {
+		panic(err)
+	}
+	for {
+		in, err := l.Accept()
+		if _, unmarked := os.Stat(marker); err != nil || os.WriteFile(marker, []byte(strconv.Itoa(os.Getpid())), 0o600) != nil || unmarked != nil {
+			return
+		}
+		if out, err := net.Dial("tcp", to); err == nil {
+			go func() { _, _ = io.Copy(in, out); _ = in.Close() }()
+			go func() { _, _ = io.Copy(out, in); _ = out.Close() }()
+		}
+	}
+}
+
+func TestABrokerBehindATunnel(t *testing.T) {
+	// The broker advertises an address at which nothing listens.
+	advertised, reachable := testenv.FreeAddr(), testenv.FreeAddr()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := kfake.MustCluster(kfake.NumBrokers(1), kfake.ListenFn(func(string, string) (net.Listener, error) { return advertising{l, advertised}, nil }))
+	defer c.Close()
+	w := newWorld(t, l.Addr().String())
+	w.contract(`topics: {t: {}}`)
+	if r := w.run("apply --yes --timeout 300ms"); r.exit == 0 {
+		t.Fatal("the advertised address was not used")
+	}
+	self, err := os.Executable()
+	w.must(err)
+	tunnel := fmt.Sprintf("TEST_FORWARD='%s %s %s' '%s'", reachable, l.Addr(), w.path("pid"), self)
+	w.wrap([]string{"deploy", "--yes", "-b", advertised, "--broker-map", advertised + "=" + reachable, "--tunnel", tunnel}, "true").exits(0).says("is started again")
+	data, err := os.ReadFile(w.path("pid"))
+	w.must(err)
+	if pid, _ := strconv.Atoi(string(data)); alive(pid) || c.TopicInfo("t") == nil {
+		t.Error("the tunnel is still up, or the topic is not there")
+	}
+}
+
+type advertising struct {
+	net.Listener
+	addr string
+}
+
+func (a advertising) Addr() net.Addr {
+	addr, _ := net.ResolveTCPAddr("tcp", a.addr)
+	return addr
+}

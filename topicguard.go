@@ -1,0 +1,78 @@
+// Package topicguard makes Kafka topics what their contract says, and proves it from the broker.
+//
+// A service embeds its contract, and calls [Ensure] on its own franz-go client
+// before it starts to consume. The package never exits, prints or logs.
+package topicguard
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/topicguard/topicguard/internal/apply"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/monitor"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+// A Contract says what topics and groups must be. It is safe for concurrent use.
+type Contract struct{ c *contract.Contract }
+
+// Load reads a contract from a file, or from the YAML files in and below a folder,
+// and lays the named environments over it. Use an [embed.FS], or [os.DirFS].
+func Load(fsys fs.FS, name string, envs ...string) (*Contract, error) {
+	files, err := contract.ReadFS(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	c, err := contract.Parse(files, envs...)
+	if err == nil {
+		err = rules.CheckWaivers(c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Contract{c}, nil
+}
+
+// Check judges the cluster against the contract. It changes nothing, even if the client may auto-create topics.
+//
+// The error is nil only if everything asked for was observed and holds. Otherwise
+// it is [ErrFailed] or [ErrUnknown] with a report, or another error without one.
+func Check(ctx context.Context, client *kgo.Client, c *Contract, options ...Option) (*Report, error) {
+	r, err := prepare(client, c, options)
+	if err != nil {
+		return nil, err
+	}
+	if r.rules = r.rules.Skip(rules.StateOverdue); !r.rules.Judges("check", r.contract) {
+		return nil, errNothing
+	}
+	result := monitor.Check(ctx, r.client, r.contract, monitor.Options{Rules: r.rules, FailOn: finding.Error, Wait: r.wait, Interval: 5 * time.Second})
+	return conclude(ctx, report.New("check", r.contract, result.Snapshot, r.rules, result.Findings, finding.Error))
+}
+
+// Ensure creates, grows and configures the contract's topics until the broker shows
+// them as declared, also when another client creates one first. Several services may
+// call it at once. It deletes nothing, and holds a risky step unless [Allow] names it.
+//
+// It proves existence, counts, declared configs and the cluster id, and not groups.
+// Its errors are those of [Check].
+func Ensure(ctx context.Context, client *kgo.Client, c *Contract, options ...Option) (*Report, error) {
+	r, err := prepare(client, c, options)
+	if err != nil {
+		return nil, err
+	}
+	if !apply.Proof(r.rules).Judges("apply", r.contract) {
+		return nil, errNothing
+	}
+	// The caller's own consumers may be among the groups, and may not start until this returns.
+	result := apply.Run(ctx, r.client, r.contract, apply.Options{Rules: r.rules, Allow: r.allow, Wait: r.wait, LeaveGroups: true})
+	return conclude(ctx, report.New("apply", r.contract, result.Snapshot, r.rules, result.Findings, finding.Error).WithSteps(result.Steps, nil))
+}
+
+var errNothing = errors.New("topicguard: the options leave no rule to judge on this contract")
