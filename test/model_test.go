@@ -40,6 +40,8 @@ func (m model) verdicts() (wrong map[string]string, keys int64) {
 		switch row, ok := m.rows[key]; {
 		case len(live) == 1 && live[0] == row:
 			delete(wrong, key)
+		case len(copies) > 1 && len(live) == 1 && ok:
+			wrong[key] = "drill/split-key" + "drill/different"
 		case len(copies) > 1:
 			wrong[key] = "drill/split-key"
 		case ok:

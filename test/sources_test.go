@@ -124,7 +124,43 @@ func TestFilesAndTopicsAsSources(t *testing.T) {
 	for _, source := range []string{export, "kafka:@copy"} {
 		w.drill("--source "+source).exits(1).causes("error drill/missing deleted-in-topic 1", "error drill/different fields-differ 1").says("differ in price\"")
 	}
-	w.drill("--source kafka:@absent").exits(3)
+	w.drill("--source kafka:@absent --differences " + w.path("none.jsonl")).exits(3)
+	if _, err := os.Stat(w.path("none.jsonl")); err == nil {
+		t.Error("a drill that did not finish listed no differences")
+	}
+	w.state("key: {format: json}, source: {url: 'kafka:@copy', fields: {prize: prize}}")
+	w.drill("").exits(2).says("prize")
+}
+
+func TestNoOutputReplacesTheSource(t *testing.T) {
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	w.put("a=1")
+	w.rows("db", "a=1")
+	w.state(plainSource)
+	for _, flag := range []string{"--report json=", "--export ", "--differences ", "--export " + w.path("x") + " --differences " + w.path("x") + " --report json="} {
+		w.drill(flag + w.path("db")).exits(2)
+	}
+	w.drill("").exits(0)
+}
+
+func TestADeleteThatIsLostDuringTheDrillIsFound(t *testing.T) {
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	w.put("a=1")
+	db := w.rows("db", "a=2")
+	w.state(plainSource)
+	ends := 0
+	w.drill("", tap(func(key kmsg.Key, _ []byte) error {
+		// Each look at the log's bounds is two requests, and the replay takes two looks.
+		if key == kmsg.ListOffsets {
+			if ends++; ends == 5 {
+				w.put("a=2")
+				w.exec(db, "delete from t")
+			}
+		}
+		return nil
+	}).option()).exits(1).causes("error drill/stale delete-never-published 1")
 }
 
 func TestAReleasedExportStillOpens(t *testing.T) {

@@ -26,6 +26,7 @@ type drillFlags struct {
 	cluster clusterFlags
 	out     outputFlags
 	o       drill.Options
+	inputs  []string // the files that no output may replace
 
 	memory, key, keyFormat, valueFormat   string
 	export, differences, history, rebuild string
@@ -75,10 +76,11 @@ reports the figures and the topic's own faults, and needs no contract. It only r
 }
 
 func (f *drillFlags) load(sys System, names []string) (*contract.Contract, error) {
-	if err := errors.Join(f.out.prepare(f.scope.files, []string{f.o.Source}), f.parse()); err != nil {
+	c, sel, err := f.scope.load(sys)
+	f.inputs = slices.Concat(f.scope.files, drill.SourceFiles(c, f.o.Source, sys.Getenv))
+	if err := errors.Join(f.out.prepare(f.inputs, []string{f.export, f.differences}), f.parse()); err != nil {
 		return nil, err
 	}
-	c, sel, err := f.scope.load(sys)
 	if err != nil && (!errors.Is(err, errNoContract) || len(names) == 0 || f.scope.envs != nil) {
 		return nil, err
 	}
@@ -125,13 +127,12 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 		return err
 	}
 	defer done()
-	inputs := slices.Concat(f.scope.files, drill.SourceFiles(c, f.o.Source, sys.Getenv))
-	export, err := private("--export", f.export, inputs, &f.o.Export)
+	export, err := private("--export", f.export, f.inputs, &f.o.Export)
 	if err != nil {
 		return err
 	}
 	defer export(false) //nolint:errcheck // discarding cannot fail
-	differences, err := private("--differences", f.differences, inputs, &f.o.Differences)
+	differences, err := private("--differences", f.differences, append(f.inputs, f.export), &f.o.Differences)
 	if err != nil {
 		return err
 	}
@@ -148,7 +149,7 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 
 	result, err := drill.Run(ctx, k, c, f.o)
 	if err == nil && ctx.Err() == nil {
-		err = errors.Join(export(result.Exported), differences(true))
+		err = errors.Join(export(result.Exported), differences(result.Finished == len(c.Topics)))
 	}
 	if err != nil {
 		return err

@@ -65,12 +65,15 @@ func (f *outputFlags) prepare(inputs ...[]string) error {
 // spare refuses an output path that is one of the inputs, or could be a contract in one of their folders.
 func spare(flag, path string, inputs []string) error {
 	if contract.IsYAML(path) || slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, path) }) {
-		return fmt.Errorf("%s would overwrite %s, which this command may read", flag, path)
+		return fmt.Errorf("%s would overwrite %s, which this command may use", flag, path)
 	}
 	return nil
 }
 
 func sameFile(a, b string) bool {
+	if filepath.Clean(a) == filepath.Clean(b) {
+		return true
+	}
 	x, errA := os.Stat(a)
 	y, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(x, y)

@@ -38,7 +38,8 @@ const dead = fold.Tombstone | fold.SoftDeleted | fold.FalseTombstone
 // IsLive reports whether a copy holds state. A false tombstone counts as the delete that it was meant to be.
 func IsLive(e fold.Entry) bool { return !e.Is(dead) }
 
-func (k Key) live() (first *fold.Entry, n int) {
+// Live returns the first live copy, and how many there are.
+func (k Key) Live() (first *fold.Entry, n int) {
 	for i := range k.Copies {
 		if IsLive(k.Copies[i]) {
 			if n++; first == nil {
@@ -51,7 +52,7 @@ func (k Key) live() (first *fold.Entry, n int) {
 
 // Mismatch says how the two sides disagree on a key, if they do.
 func (j Judge) Mismatch(k Key) Problem {
-	live, _ := k.live()
+	live, _ := k.Live()
 	switch {
 	case !j.Compared, k.Agreed, k.Rows > 1, live == nil && k.Rows == 0:
 		return Problem{}
@@ -109,7 +110,9 @@ func (j Judge) Problems(k Key) []Problem {
 	}
 	problems := j.scattered(k, mismatch.Cause != None)
 	split := slices.ContainsFunc(problems, func(p Problem) bool { return p.Cause == TombstoneElsewhere && !p.Warning || p.Cause == LiveTwice })
-	explained := slices.ContainsFunc(problems, func(p Problem) bool { return !j.Silenced[p.Cause.Rule()] })
+	_, live := k.Live()
+	// A tombstone that missed explains why a key is still there, and not why its one value is wrong.
+	explained := (live > 1 || mismatch.Cause == NeverDeleted) && slices.ContainsFunc(problems, func(p Problem) bool { return !j.Silenced[p.Cause.Rule()] })
 	for _, f := range byFlag {
 		i := slices.IndexFunc(k.Copies, func(e fold.Entry) bool { return e.Is(f.flag) && (!f.liveOnly || IsLive(e)) })
 		if i >= 0 && (f.cause != OffPartitioner || !split) {
@@ -128,7 +131,7 @@ func (j Judge) Problems(k Key) []Problem {
 
 // scattered judges a key that has several copies.
 func (j Judge) scattered(k Key, mismatch bool) (problems []Problem) {
-	live, n := k.live()
+	live, n := k.Live()
 	if n == 0 || n == 1 && j.Compared && !mismatch {
 		return nil // all deleted, or repaired
 	}

@@ -3,6 +3,7 @@ package decode
 import (
 	"bytes"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,11 +67,11 @@ func (v *Values) Row(cells [][]byte) Value {
 		}
 	}
 	value := Value{Digest: v.total()}
-	if v.isDeleted(func(p path) []byte {
-		if i := slices.IndexFunc(v.fields, func(f Field) bool { return len(p) == len(f.path) && f.within(p) }); i >= 0 {
-			return cells[v.fields[i].Column]
+	if v.isDeleted(func(c condition) []byte {
+		if c.column < 0 {
+			return nil
 		}
-		return nil
+		return cells[c.column]
 	}) {
 		value.State = SoftDeleted
 	}
@@ -103,7 +104,9 @@ func (v *Values) Compare(raw []byte, cells [][]byte) Difference {
 			}
 		}
 		cell, _ := scalarText(nil, &v.side, cells[f.Column])
-		if f.Kind != Untyped || !spells(cell, mine) {
+		text, _ := scalarText(nil, &v.side, mine)
+		// The side without types may be the topic, whose value is a string.
+		if same := f.Kind == Untyped && (spells(cell, mine) || v.opaque && spells(text, cells[f.Column])); !same {
 			diff.Fields = append(diff.Fields, f.label(v))
 			diff.OnlyNull = diff.OnlyNull && f.Kind == Untyped && string(mine) == "null" && len(cell) == 0
 		}
@@ -130,15 +133,21 @@ func spells(cell, json []byte) bool {
 	return false
 }
 
+var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z_]*[0-9]?$`)
+
 // CompareRecords names the top-level fields in which two live values differ.
 func (v *Values) CompareRecords(a, b []byte) Difference {
 	mine, theirs := v.topLevel(a), v.topLevel(b)
 	var diff Difference
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(mine)), maps.Keys(theirs))))) {
 		if mine[name] != theirs[name] {
+			if !identifier.MatchString(name) {
+				name = "value" // the keys of a map are the user's data
+			}
 			diff.Fields = append(diff.Fields, name)
 		}
 	}
+	diff.Fields = slices.Compact(slices.Sorted(slices.Values(diff.Fields)))
 	if diff.Fields == nil || mine == nil || theirs == nil {
 		diff.Fields = []string{"value"}
 	}

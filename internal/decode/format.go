@@ -99,19 +99,23 @@ func scalarText(dst []byte, d *jx.Decoder, json []byte) ([]byte, bool) {
 	return dst, false
 }
 
-// Guess picks the format that most samples fit, for a topic that has no contract. JSON scalars count only for values.
+// Guess picks the format that most samples fit, for a topic that has no contract. A postcode may be
+// a JSON number by chance, so scalars count only for values, and only if all are JSON.
 func Guess(samples [][]byte, isKey bool) contract.Format {
-	var structured, text int
+	var structured, scalars, text int
 	for _, raw := range samples {
 		if !utf8.Valid(raw) || bytes.IndexByte(raw, 0) >= 0 {
 			continue
 		}
-		if text++; jx.Valid(raw) && (!isKey || jx.DecodeBytes(raw).Next() == jx.Object) {
+		text++
+		if first := jx.DecodeBytes(raw).Next(); jx.Valid(raw) && (first == jx.Object || first == jx.Array) {
 			structured++
+		} else if jx.Valid(raw) {
+			scalars++
 		}
 	}
 	switch {
-	case 2*structured >= len(samples) && (structured > 0 || !isKey):
+	case structured > 0 && 2*structured >= len(samples), !isKey && structured+scalars == len(samples):
 		return contract.JSON
 	case 2*text >= len(samples):
 		return contract.String

@@ -67,8 +67,9 @@ type Values struct {
 }
 
 type condition struct {
-	path path
-	want string
+	path   path
+	want   string
+	column int // where a row has the field, or -1
 }
 
 // NewValues returns a decoder that compares the given fields, or whole values for nil.
@@ -83,13 +84,18 @@ func NewValues(spec contract.Value, fields []Field, nullAs contract.Stated[strin
 		v.root.add(parsePath(name), func(*tree) {}).ignored = true
 	}
 	for _, c := range spec.DeletedWhen {
-		v.deleted = append(v.deleted, condition{parsePath(c.Field), c.To})
+		v.deleted = append(v.deleted, condition{parsePath(c.Field), c.To, -1})
 	}
 	if fields != nil {
 		v.fields = []Field{}
 	}
 	for _, f := range fields {
 		f.path = parsePath(f.Name)
+		for i, c := range v.deleted {
+			if len(c.path) == len(f.path) && f.within(c.path) {
+				v.deleted[i].column = f.Column
+			}
+		}
 		if slices.ContainsFunc(ignored, f.within) {
 			continue
 		}
@@ -134,7 +140,7 @@ func (v *Values) Record(raw []byte) Value {
 	if v.version != nil {
 		value.Version, value.HasVersion = v.versionOf(v.version.find(&v.side, raw))
 	}
-	if v.isDeleted(func(p path) []byte { return p.find(&v.side, raw) }) {
+	if v.isDeleted(func(c condition) []byte { return c.path.find(&v.side, raw) }) {
 		value.State = SoftDeleted
 	}
 	return value
@@ -244,12 +250,18 @@ func (v *Values) versionOf(json []byte) (int64, bool) {
 	return at.UnixMicro(), ok
 }
 
-func (v *Values) isDeleted(find func(path) []byte) bool {
+func (v *Values) isDeleted(find func(condition) []byte) bool {
 	for _, c := range v.deleted {
-		text, ok := scalarText(v.json[:0], &v.side, find(c.path))
-		if v.json = text; !ok || string(text) != c.want && (c.want != "true" || string(text) != "1" && !bytes.EqualFold(text, []byte("true"))) {
+		text, ok := scalarText(v.json[:0], &v.side, find(c))
+		if v.json = text; !ok || !c.isMetBy(text) {
 			return false
 		}
 	}
 	return v.deleted != nil
+}
+
+// isMetBy knows that databases and spreadsheets have their own spellings of a boolean.
+func (c condition) isMetBy(text []byte) bool {
+	digit := map[string]string{"true": "1", "false": "0"}[c.want]
+	return string(text) == c.want || digit != "" && (string(text) == digit || strings.EqualFold(string(text), c.want))
 }

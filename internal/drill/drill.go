@@ -74,7 +74,9 @@ type Result struct {
 	Drills   []report.Drill
 	NotAsked []string
 	// Exported is whether Export was written to its end.
-	Exported    bool
+	Exported bool
+	// Finished counts the topics whose every key was judged.
+	Finished    int
 	RebuildExit *int
 }
 
@@ -147,6 +149,9 @@ func (result *Result) add(c *contract.Contract, r *run) {
 	if result.Exported = r.exported; r.figures.Checksum != "" {
 		result.Drills = append(result.Drills, r.figures)
 	}
+	if r.finished {
+		result.Finished++
+	}
 	var unasked []string
 	if !r.hasSource() {
 		unasked = comparisonRules[:4]
@@ -168,8 +173,14 @@ func (r *run) remember(ctx context.Context, findings []finding.Finding) error {
 	own := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Topic != r.topic.Name && f.Topic != "" })
 	return r.o.History.Add(history.Run{
 		Topic: r.topic.Name, Cluster: r.clusterID, Time: time.Now().UTC(), Verdict: finding.Decide(own, finding.Error),
-		Complete: !slices.ContainsFunc(slices.Concat(comparisonRules, replayRules), func(id string) bool { return !r.o.Rules.Has(id) }),
-		State:    r.topic.State.Fingerprint, Records: r.figures.Records, Keys: r.figures.Keys,
+		Complete: r.complete(), State: r.topic.State.Fingerprint, Records: r.figures.Records, Keys: r.figures.Keys,
 		Seconds: r.figures.Seconds, Rate: r.o.Rate, RebuildSeconds: r.figures.RebuildSeconds, Lagging: r.lagging,
 	})
+}
+
+// complete reports whether the drill was all that the contract asks for. A topic always matches its own export.
+func (r *run) complete() bool {
+	_, againstExport := r.truth.(*exportFile)
+	return (!againstExport || r.o.Source == "") && r.o.KeyFormat == "" && r.o.ValueFormat == "" &&
+		!slices.ContainsFunc(slices.Concat(comparisonRules, replayRules), func(id string) bool { return !r.o.Rules.Has(id) })
 }

@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,7 +48,9 @@ func (r *run) judgeGroup(name string, commits map[int32]int64) {
 			expiring.Examples = append(expiring.Examples, finding.Example{Partition: &id, Offset: &p.expiring[first]})
 		}
 		if at <= p.lost || at < r.side.log.Starts[id] {
-			lost.Partitions = append(lost.Partitions, id)
+			lost.Partitions, lost.Level = append(lost.Partitions, id), finding.Error
+		} else if at <= p.undated {
+			lost.Partitions, lost.Level = append(lost.Partitions, id), cmp.Or(lost.Level, finding.Warning)
 		}
 	}
 	if expiring.Partitions != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/topicguard/topicguard/internal/compare"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -18,6 +19,7 @@ type mirror struct {
 	other *side
 	// columns has the mirror's fields where the contract maps them to the topic's. Nil compares whole values.
 	columns []string
+	seen    []atomic.Bool // by column, whether any record has it
 }
 
 func (r *run) openTopic(name string, spec contract.Source) error {
@@ -35,6 +37,7 @@ func (r *run) openTopic(name string, spec contract.Source) error {
 	if err := r.decoders(spec.Key, nil, fields); err != nil {
 		return err
 	}
+	m.seen = make([]atomic.Bool, len(m.columns))
 	r.limits.Table /= 2
 	m.other = r.newSide(name)
 	m.other.values = m.decoder
@@ -48,7 +51,13 @@ func (m *mirror) decoder() func([]byte) decode.Value {
 		if v := values.Record(raw); v.State != decode.Live || m.columns == nil {
 			return v
 		}
-		return values.Row(decode.Cells(raw, m.columns))
+		cells := decode.Cells(raw, m.columns)
+		for i, cell := range cells {
+			if cell != nil && !m.seen[i].Load() {
+				m.seen[i].Store(true)
+			}
+		}
+		return values.Row(cells)
 	}
 }
 
@@ -67,9 +76,18 @@ func (m *mirror) scan(ctx context.Context, fn func(fold.Note) error) error {
 	if err := m.read(ctx); err != nil {
 		return err
 	}
+	var unseen error
+	for i, column := range m.columns {
+		if !m.seen[i].Load() && m.other.only == nil {
+			unseen = Mistake{fmt.Errorf("no record of topic %s has the field %q", m.other.log.Topic, column)}
+		}
+	}
 	return m.other.table.Join(ctx, func(_ fold.ID, copies []fold.Entry, _ []fold.Note) error {
 		for _, e := range copies {
 			if compare.IsLive(e) {
+				if unseen != nil {
+					return unseen
+				}
 				if err := fn(mirrorRow(e)); err != nil {
 					return err
 				}

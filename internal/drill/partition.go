@@ -27,17 +27,21 @@ type partition struct {
 	expiring []int64
 	// lost is the last offset at which a tombstone may have been and gone, or -1.
 	lost int64
+	// undated is the end of a gap with no record before it to give its age, or -1.
+	undated int64
 }
 
 type sample struct{ records, latest int64 }
 
 func (r *run) newPartition() *partition {
 	keep, _ := topicconfig.Int(r.seen.Value(topicconfig.DeleteRetention).Value)
-	return &partition{stride: 1, now: time.Now().UnixMilli(), keep: min(keep, 1<<61), recovery: r.topic.State.Tombstones.Recovery.Milliseconds(), lost: -1}
+	return &partition{stride: 1, now: time.Now().UnixMilli(), keep: min(keep, 1<<61), recovery: r.topic.State.Tombstones.Recovery.Milliseconds(), lost: -1, undated: -1}
 }
 
 func (p *partition) record(r *replay.Record) {
-	p.records++
+	if p.records++; p.records == 1 && p.now-r.Timestamp > p.keep {
+		p.lost = p.undated
+	}
 	p.latest = max(p.latest, r.Timestamp)
 	if p.records&(p.stride-1) == 0 {
 		p.sample()
@@ -70,7 +74,9 @@ func (p *partition) sample() {
 
 // gap notes removed offsets. They are no older than the record before them, and a tombstone stays for keep.
 func (p *partition) gap(_, last int64) {
-	if p.cleaned = true; p.now-p.latest > p.keep {
+	if p.cleaned = true; p.records == 0 {
+		p.undated = last
+	} else if p.now-p.latest > p.keep {
 		p.lost = last
 	}
 }

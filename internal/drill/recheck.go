@@ -17,7 +17,7 @@ const maxRounds = 5
 
 // suspects are the keys that are not yet cleared or convicted. Each has a
 // suspectNote, whose Digest and Offset stand for what the source and the topic
-// last said, and whose Key and Row are those of its row.
+// last said, whose Partition counts its rows, and whose Key and Row are its row's.
 type suspects struct {
 	*fold.Notes
 	unsettled int64 // those on which the two sides disagree, which time may heal
@@ -27,7 +27,7 @@ type suspects struct {
 func (r *run) newSuspects() *suspects { return &suspects{Notes: fold.NewNotes(r.limits)} }
 
 func (s *suspects) add(id fold.ID, k compare.Key, notes []fold.Note, mismatch bool) error {
-	n := fold.Note{ID: id, Kind: suspectNote, Digest: k.Digest, Offset: position(k.Copies)}
+	n := fold.Note{ID: id, Kind: suspectNote, Partition: int32(k.Rows), Digest: k.Digest, Offset: position(k.Copies)}
 	for _, known := range notes {
 		if known.Kind == suspectNote || known.Kind == rowNote {
 			n.Row = max(n.Row, known.Row)
@@ -151,20 +151,21 @@ func (r *run) decide(l look, next *suspects) error {
 	topicMoved, sourceMoved := before.Offset != position(l.key.Copies), before.Digest != l.key.Digest
 	mismatch := r.judge.Mismatch(l.key)
 	record := recordOf(l.notes, mismatch.At)
+	_, live := l.key.Live()
 	switch {
-	case mismatch.Cause == compare.None:
+	case l.key.Rows < int(before.Partition) && !topicMoved && !l.thorough:
 		// A row that is gone without a trace in the topic may only have been looked up wrongly.
-		if l.key.Rows == 0 && sourceMoved && !topicMoved && !l.thorough {
-			next.thorough, l.key.Digest = true, before.Digest
-			return r.carry(l, next)
-		}
-	case r.untyped && len(l.key.Copies) == 1 && mismatch.Cause == compare.FieldsDiffer && record != nil && !mismatch.At.Is(fold.BadValue) &&
+		next.thorough, l.key.Rows, l.key.Digest = true, int(before.Partition), before.Digest
+		return r.carry(l, next)
+	case mismatch.Cause == compare.None:
+	case r.untyped && live == 1 && mismatch.Cause == compare.FieldsDiffer && record != nil && !mismatch.At.Is(fold.BadValue) &&
 		r.truth.compare(record.Value, l.row().Value).Fields == nil:
 		l.key.Agreed = true
 		r.sourceSum += share(l.id, mismatch.At.Digest) - share(l.id, l.key.Digest)
-	case sourceMoved && len(l.key.Copies) == 1 &&
+	case l.round > 1 && sourceMoved && len(l.key.Copies) == 1 &&
 		slices.ContainsFunc(l.notes, func(n fold.Note) bool { return n.Kind == passingNote && n.Digest == before.Digest }):
-		// A busy key: the topic did pass through what the source said last time.
+		// A key that never rests: the topic did pass through what the source said last time.
+		// One round would not show that, only that its latest change may have been lost.
 		l.key.Agreed = true
 	case !l.settled || topicMoved || sourceMoved || mismatch.At != nil && compare.IsLive(*mismatch.At) && record == nil:
 		return r.carry(l, next)

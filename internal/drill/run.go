@@ -40,15 +40,15 @@ type run struct {
 	untyped bool
 	limiter *rate.Limiter // of the source
 
-	judge      compare.Judge
-	partitions []*partition
-	rowsRead   atomic.Int64
-	sourceSum  uint64
-	surplus    int64 // stale keys less missing ones
-	lonely     *fold.Notes
-	inFlight   []finding.Example
-	lagging    []int32
-	exported   bool
+	judge              compare.Judge
+	partitions         []*partition
+	rowsRead           atomic.Int64
+	sourceSum          uint64
+	surplus            int64 // stale keys less missing ones
+	lonely             *fold.Notes
+	inFlight           []finding.Example
+	lagging            []int32
+	exported, finished bool
 
 	mu       sync.Mutex // guards tally and the story during the replay
 	tally    compare.Tally
@@ -126,6 +126,7 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 		r.fail(err)
 		return nil
 	}
+	r.finished = r.truth != nil || !r.hasSource()
 	r.judgeDuration(time.Since(began))
 	if r.truth != nil {
 		r.figures.SourceChecksum = checksum(r.sourceSum)

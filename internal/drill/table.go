@@ -52,7 +52,8 @@ func (r *run) openTable(ctx context.Context, url string, spec contract.Source) e
 	}
 	r.truth = &table{run: r, src: src, keyWidth: len(key)}
 	columns := src.Columns()
-	r.untyped = columns[0].Kind == decode.Untyped
+	csv := columns[0].Kind == decode.Untyped
+	r.untyped = csv || r.topic.State.Value.Format == contract.String
 	var kinds []decode.Kind
 	for _, c := range columns[:len(key)] {
 		kinds = append(kinds, c.Kind)
@@ -62,7 +63,7 @@ func (r *run) openTable(ctx context.Context, url string, spec contract.Source) e
 	}
 	fields := fieldsOf(spec, slices.Concat(config.Key, config.Values), columns, len(key))
 	for i := range fields {
-		fields[i].AnyCase = r.untyped && spec.Fields == nil // a spreadsheet's header is typed by hand
+		fields[i].AnyCase = csv && spec.Fields == nil // a spreadsheet's header is typed by hand
 	}
 	return r.decoders(key, kinds, fields)
 }

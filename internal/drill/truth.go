@@ -72,7 +72,13 @@ func (r *run) decoders(key []contract.Pair, kinds []decode.Kind, fields []decode
 // SourceFiles returns the paths that the topics' sources may be, so that no output replaces one.
 func SourceFiles(c *contract.Contract, override string, getenv func(string) string) []string {
 	paths := []string{strings.TrimPrefix(override, "sqlite:")}
+	if c == nil {
+		return paths
+	}
 	for _, t := range c.Topics {
+		if t.State == nil {
+			continue
+		}
 		url, _ := t.State.Source.Expand(getenv) // the drill reports what is unset
 		paths = append(paths, localPath(t.State.Source.Dir, strings.TrimPrefix(url, "sqlite:")))
 	}

@@ -29,7 +29,7 @@ type Run struct {
 	Cluster string          `json:"cluster"`
 	Time    time.Time       `json:"time"`
 	Verdict finding.Verdict `json:"verdict"`
-	// Complete is false if a drill rule was skipped.
+	// Complete is false if the drill was less than the contract asks for.
 	Complete bool `json:"complete"`
 	// State is the fingerprint of the contract's state section.
 	State   string `json:"state"`

@@ -114,7 +114,8 @@ var drillRules = judgedBy("drill",
 		Holds: "No declared group is behind a tombstone within `tombstones.recovery` of expiry, or so far behind that one may be gone.",
 		Why:   "A consumer that misses a tombstone keeps the deleted thing for good.",
 		Fix:   "Bring the group up to date now. If a tombstone may be gone, rebuild its store from empty.",
-		Notes: "The expiry is the horizon that the cleaner stamped on the tombstone, or else its timestamp plus delete.retention.ms.",
+		Notes: "The expiry is the horizon that the cleaner stamped on the tombstone, or else its timestamp plus delete.retention.ms. " +
+			"Where the age of the removed records cannot be told, it is a warning.",
 	},
 	&Rule{
 		ID: DrillCleanerLag, Level: finding.Warning,

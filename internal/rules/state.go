@@ -37,7 +37,7 @@ var stateRules = []*Rule{
 		Holds: "Given --history, a drill passed within `gates.every`, and since the `state` section last changed.",
 		Why:   "A rebuild that nobody has tried lately is first tried in an incident.",
 		Fix:   "Run `topicguard drill --history DIR`.",
-		Notes: "A drill counts if it ran on this cluster, with no drill rule skipped and without --key.",
+		Notes: "A drill counts if it ran on this cluster, in full: with no drill rule skipped, no format overruled, no --key, and no export as its --source.",
 	},
 }
 
