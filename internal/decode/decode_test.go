@@ -28,7 +28,7 @@ func TestJSONIsComparedByMeaning(t *testing.T) {
 		{`{"a":1,"b":[true]}`, ` { "b" : [ true ] , "\u0061" : 1.0 } `, `{"a":10e-1,"b":[true],"at":5}`},
 		{`{"a":[true],"b":1}`}, {`{"a":null}`}, {`{}`, `{"at":1}`}, {`{"a":""}`}, {`{"a":{}}`, `{"a":{"at":2}}`}, {`{"a":[]}`}, {`{"b":{"at":2}}`}, {`{"b":{}}`},
 		{`9007199254740992`, `9.007199254740992e15`}, {`9007199254740993`}, {`0`, `-0.0`, `0e9`}, {`"0"`}, {`false`}, {`"false"`},
-		{`1e400`, `10e399`}, {`0.001`, `1E-3`}, {`-0.001`}, {`[1,2]`}, {`[2,1]`}, {`[[1],2]`}, {`[1,[2]]`}, {`"é😀"`, `"\u00e9\ud83d\ude00"`},
+		{`1e400`, `10e399`}, {`0.001`, `1E-3`}, {`-0.001`, `-1e-3`}, {`-5`, `-5.0`}, {`1.5`, `1.50`}, {`[1,2]`}, {`[2,1]`}, {`[[1],2]`}, {`[1,[2]]`}, {`"é😀"`, `"\u00e9\ud83d\ude00"`},
 		{`{"x":1,"y":2}`}, {`{"x":2,"y":1}`}, {`"{}"`},
 	}
 	v, seen := values(t, contract.Value{Ignore: []string{"at", "/a/at"}}), map[uint64]int{}
@@ -103,7 +103,7 @@ func TestLooseSpellings(t *testing.T) {
 
 // The standard library is the judge of what is JSON, and math/big of what a number is.
 func FuzzValues(f *testing.F) {
-	for _, seed := range []string{`{"a":[1,{"b":"\n"}]}`, `{} -`, `{} t`, `{"a":1,}`, `[1 2]`, `-1.50e+2`, `01`, `{"a":{"b":1} "c":2}`, "1\x00"} {
+	for _, seed := range []string{`{"a":[1,{"b":"\n"}]}`, `{} -`, `{} t`, `{"a":1,}`, `["a long string with \" and \u00e9 in it", -0, -0.5]`, `[1 2]`, `-1.50e+2`, `01`, `{"a":{"b":1} "c":2}`, "1\x00"} {
 		f.Add([]byte(seed))
 	}
 	whole := values(f, contract.Value{Version: "a", Ignore: []string{"c"}})
@@ -117,6 +117,15 @@ func FuzzValues(f *testing.F) {
 		for _, v := range []*Values{whole, some} {
 			if state := v.Record(raw).State; state != FalseTombstone && state != Tombstone && (state == Live) != valid {
 				t.Errorf("%q: state %d", raw, state)
+			}
+		}
+		// Go's own spelling of the same JSON must have the same digest.
+		var tree any
+		d := json.NewDecoder(strings.NewReader(string(raw)))
+		if d.UseNumber(); valid && d.Decode(&tree) == nil && !strings.Contains(strings.ToLower(string(raw)), `\ud`) && strings.Count(string(raw), ":") < 2 {
+			again, _ := json.MarshalIndent(tree, "", " ")
+			if a, b := whole.Record(raw), whole.Record(again); a != b {
+				t.Errorf("%q: %+v, and %q: %+v", raw, a, again, b)
 			}
 		}
 		if _, ok := keys.Record(raw); ok != valid {

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"io"
 	"math"
 	"strconv"
 	"time"
 
-	"github.com/go-faster/jx"
 	"github.com/zeebo/xxh3"
 )
 
@@ -48,40 +46,39 @@ type digester struct {
 }
 
 // text hashes a whole JSON text.
-func (g *digester) text(d *jx.Decoder, json []byte, kind Kind, t *tree) (uint64, error) {
-	d.ResetBytes(json)
-	sum, err := g.value(d, kind, t, 0)
-	if err == nil {
-		err = atEnd(d)
-	}
-	return sum, err
+func (g *digester) text(json []byte, kind Kind, t *tree) (uint64, error) {
+	s := scanner{data: json}
+	sum := g.value(&s, kind, t, 0)
+	return sum, s.end()
 }
 
-func (g *digester) value(d *jx.Decoder, kind Kind, t *tree, depth int) (uint64, error) {
+func (g *digester) value(s *scanner, kind Kind, t *tree, depth int) uint64 {
 	if depth > maxDepth {
-		return 0, errDepth
+		s.fail(errDepth)
+		return 0
 	}
-	switch d.Next() {
-	case jx.String:
-		s, err := d.StrBytes()
-		return g.string(s, kind, t), err
-	case jx.Number:
-		n, err := d.Num()
-		if err != nil {
-			return 0, err
+	word := "null"
+	switch s.peek() {
+	case '"':
+		if kind == Exact {
+			return xxh3.HashSeed(s.string(), seedString)
 		}
-		return g.number(trimSpace(n), kind), nil
-	case jx.Bool:
-		b, err := d.Bool()
-		return g.word(strconv.FormatBool(b), kind), err
-	case jx.Null:
-		return g.word("null", kind), d.Null()
-	case jx.Array:
-		return g.array(d, inner(kind), t, depth)
-	case jx.Object:
-		return g.object(d, t, depth)
+		return g.string(s.string(), kind, t)
+	case '[':
+		return g.array(s, inner(kind), t, depth)
+	case '{':
+		return g.object(s, t, depth)
+	case 't':
+		word = "true"
+	case 'f':
+		word = "false"
+	case 'n':
+	default:
+		text, canonical := s.number()
+		return g.number(text, canonical, kind)
 	}
-	return 0, errSyntax
+	s.word(word)
+	return g.word(word, kind)
 }
 
 // inner is the kind of an array's items: a typed array's are of its type, and JSON in text is plain JSON.
@@ -92,41 +89,29 @@ func inner(kind Kind) Kind {
 	return kind
 }
 
-func (g *digester) array(d *jx.Decoder, kind Kind, t *tree, depth int) (uint64, error) {
+func (g *digester) array(s *scanner, kind Kind, t *tree, depth int) uint64 {
 	sum := seedArray
-	items, err := d.ArrIter()
-	for i := 0; err == nil && items.Next(); i++ {
-		var item uint64
-		if sub := t.item(i); sub != nil && sub.ignored {
-			err = d.Skip()
-		} else {
-			item, err = g.value(d, kind, sub, depth+1)
+	for i := 0; s.more(i, ']'); i++ {
+		sub := t.item(i)
+		item := g.value(s, kind, sub, depth+1)
+		if sub != nil && sub.ignored {
+			item = 0
 		}
 		sum = mix(sum, item)
 	}
-	if err == nil {
-		err = items.Err()
-	}
-	return sum, err
+	return sum
 }
 
-func (g *digester) object(d *jx.Decoder, t *tree, depth int) (uint64, error) {
+func (g *digester) object(s *scanner, t *tree, depth int) uint64 {
 	var sum uint64
-	fields, err := d.ObjIter()
-	for err == nil && fields.Next() {
-		name := fields.Key()
-		if sub := t.child(name); sub != nil && sub.ignored {
-			err = d.Skip()
-		} else {
-			var field uint64
-			field, err = g.value(d, Exact, sub, depth+1)
+	for i := 0; s.more(i, '}'); i++ {
+		name := s.name()
+		sub := t.child(name)
+		if field := g.value(s, Exact, sub, depth+1); sub == nil || !sub.ignored {
 			sum += xxh3.HashSeed(name, field)
 		}
 	}
-	if err == nil {
-		err = fields.Err()
-	}
-	return mix(seedObject, sum), err
+	return mix(seedObject, sum)
 }
 
 func (g *digester) word(word string, kind Kind) uint64 {
@@ -143,7 +128,7 @@ func (g *digester) word(word string, kind Kind) uint64 {
 	return xxh3.HashStringSeed(word, seedWord)
 }
 
-func (g *digester) number(text []byte, kind Kind) uint64 {
+func (g *digester) number(text []byte, canonical bool, kind Kind) uint64 {
 	if kind == Float32 || kind == Float64 {
 		bits := 64
 		if kind == Float32 {
@@ -153,7 +138,7 @@ func (g *digester) number(text []byte, kind Kind) uint64 {
 			return mix(seedFloat, math.Float64bits(f))
 		}
 	}
-	if !isPlainInteger(text) {
+	if !canonical {
 		var ok bool
 		if g.scratch, ok = appendNumber(g.scratch[:0], text); ok {
 			text = g.scratch
@@ -180,7 +165,7 @@ func (g *digester) string(s []byte, kind Kind, t *tree) uint64 {
 	switch kind {
 	case Text, Flag, Untyped:
 		if held := trimSpace(s); !g.opaque && len(held) > 0 && (held[0] == '{' || held[0] == '[') {
-			if sum, err := g.text(new(jx.Decoder), held, Exact, t); err == nil {
+			if sum, err := g.text(held, Exact, t); err == nil {
 				return sum
 			}
 		}
@@ -197,12 +182,4 @@ func (g *digester) string(s []byte, kind Kind, t *tree) uint64 {
 		s = bytes.ToLower(s)
 	}
 	return xxh3.HashSeed(s, seedString)
-}
-
-// atEnd refuses anything after the value.
-func atEnd(d *jx.Decoder) error {
-	if err := d.Skip(); err != io.EOF { //nolint:errorlint // only the bare error means that nothing is left
-		return errSyntax
-	}
-	return nil
 }

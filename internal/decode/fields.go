@@ -11,48 +11,30 @@ import (
 )
 
 // project walks a value once, and leaves the digest of each compared field in sums.
-func (v *Values) project(d *jx.Decoder, t *tree, depth int) (err error) {
-	switch {
-	case t == nil || t.fields == nil && !t.deeper:
-		return d.Skip()
-	case len(t.fields) == 1 && !t.deeper:
-		v.sums[t.fields[0]], err = v.value(d, v.fields[t.fields[0]].Kind, t, depth)
-		return err
-	case t.fields == nil:
-		return v.descend(d, t, depth)
+func (v *Values) project(s *scanner, t *tree, depth int) {
+	start, first := s.at, s.peek()
+	if t == nil || t.fields == nil && (!t.deeper || first != '{' && first != '[') {
+		v.value(s, Exact, nil, depth) // only to validate it
+		return
 	}
-	// Several columns want this part, or parts of it.
-	raw, err := d.Raw()
+	// Several columns may want this part, or parts of it.
 	for _, i := range t.fields {
-		if err == nil {
-			v.sums[i], err = v.text(new(jx.Decoder), raw, v.fields[i].Kind, t)
+		if s.err == nil {
+			s.at = start
+			v.sums[i] = v.value(s, v.fields[i].Kind, t, depth)
 		}
 	}
-	if err != nil {
-		return err
+	if !t.deeper || s.err != nil || first != '{' && first != '[' {
+		return
 	}
-	return v.descend(jx.DecodeBytes(raw), t, depth)
-}
-
-func (v *Values) descend(d *jx.Decoder, t *tree, depth int) error {
-	switch d.Next() {
-	case jx.Object:
-		fields, err := d.ObjIter()
-		for err == nil && fields.Next() {
-			err = v.project(d, t.child(fields.Key()), depth+1)
-		}
-		if err != nil {
-			return err
-		}
-		return fields.Err()
-	case jx.Array:
-		i := -1
-		return d.Arr(func(d *jx.Decoder) error {
-			i++
-			return v.project(d, t.item(i), depth+1)
-		})
+	s.at = start
+	s.peek()
+	for i := 0; first == '{' && s.more(i, '}'); i++ {
+		v.project(s, t.child(s.name()), depth+1)
 	}
-	return d.Skip()
+	for i := 0; first == '[' && s.more(i, ']'); i++ {
+		v.project(s, t.item(i), depth+1)
+	}
 }
 
 // Row decodes a row of the source.
@@ -61,7 +43,7 @@ func (v *Values) Row(cells [][]byte) Value {
 		v.sums[i] = 0
 		if cell := cells[f.Column]; cell != nil {
 			var err error
-			if v.sums[i], err = v.text(&v.d, cell, f.Kind, f.at); err != nil {
+			if v.sums[i], err = v.text(cell, f.Kind, f.at); err != nil {
 				return Value{State: Undecodable}
 			}
 		}
@@ -156,16 +138,16 @@ func (v *Values) CompareRecords(a, b []byte) Difference {
 
 // topLevel returns the digest of each field that is not ignored, or nil for a value that is no object.
 func (v *Values) topLevel(raw []byte) map[string]uint64 {
-	sums := map[string]uint64{}
-	if v.opaque || jx.DecodeBytes(raw).Obj(func(d *jx.Decoder, name string) (err error) {
-		sub := v.root.child([]byte(name))
-		if sub != nil && sub.ignored {
-			return d.Skip()
-		}
-		sums[name], err = v.value(d, Exact, sub, 1)
-		return err
-	}) != nil {
+	s, sums := scanner{data: raw}, map[string]uint64{}
+	if v.opaque || s.peek() != '{' {
 		return nil
+	}
+	for i := 0; s.more(i, '}'); i++ {
+		name := s.name()
+		sub := v.root.child(name)
+		if sum := v.value(&s, Exact, sub, 1); sub == nil || !sub.ignored {
+			sums[string(name)] = sum
+		}
 	}
 	return sums
 }

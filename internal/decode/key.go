@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"io"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -121,4 +122,12 @@ func canonical(dst []byte, d *jx.Decoder, depth int) (_ []byte, err error) {
 		dst = append(dst, raw...)
 	}
 	return append(dst, '"'), err
+}
+
+// atEnd refuses anything after the value.
+func atEnd(d *jx.Decoder) error {
+	if err := d.Skip(); err != io.EOF { //nolint:errorlint // only the bare error means that nothing is left
+		return errSyntax
+	}
+	return nil
 }

@@ -90,9 +90,13 @@ type tree struct {
 }
 
 func (t *tree) child(name []byte) *tree {
-	if t == nil {
+	if t == nil || t.children == nil {
 		return nil
 	}
+	return t.lookUp(name)
+}
+
+func (t *tree) lookUp(name []byte) *tree {
 	if sub := t.children[string(name)]; sub != nil || !t.anyCase {
 		return sub
 	}

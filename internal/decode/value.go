@@ -61,9 +61,9 @@ type Values struct {
 	deleted []condition
 
 	digester
-	d, side jx.Decoder
-	sums    []uint64 // by field; 0 is absent
-	json    []byte
+	side jx.Decoder
+	sums []uint64 // by field; 0 is absent
+	json []byte
 }
 
 type condition struct {
@@ -160,9 +160,9 @@ func (v *Values) spellsDelete(raw []byte) bool {
 	if raw = trimSpace(raw); len(raw) == 0 || string(raw) == "null" {
 		return true
 	}
-	// Connect's wrapper around nothing. The first two tests only save time.
-	head := raw[:min(len(raw), 24)]
-	if !bytes.Contains(head, []byte(`"schema"`)) && !bytes.Contains(head, []byte(`"payload"`)) || string(payloadPath.find(&v.side, raw)) != "null" {
+	// Connect's wrapper around nothing. Looking at the first name only saves time.
+	first := trimSpace(raw[1:])
+	if !bytes.HasPrefix(first, []byte(`"schema"`)) && !bytes.HasPrefix(first, []byte(`"payload"`)) || string(payloadPath.find(&v.side, raw)) != "null" {
 		return false
 	}
 	v.side.ResetBytes(raw)
@@ -180,19 +180,16 @@ func (v *Values) digest(raw []byte) (uint64, error) {
 		return 0, err
 	}
 	if v.fields == nil {
-		return v.text(&v.d, json, Exact, v.root)
+		return v.text(json, Exact, v.root)
 	}
 	clear(v.sums)
-	v.d.ResetBytes(json)
+	s := scanner{data: json}
 	if v.isWhole(json) {
-		v.sums[0], err = v.value(&v.d, v.fields[0].Kind, nil, 0)
+		v.sums[0] = v.value(&s, v.fields[0].Kind, nil, 0)
 	} else {
-		err = v.project(&v.d, v.root, 0)
+		v.project(&s, v.root, 0)
 	}
-	if err == nil {
-		err = atEnd(&v.d)
-	}
-	return v.total(), err
+	return v.total(), s.end()
 }
 
 // isWhole reports whether a value has no fields, and so stands for the source's only column.
