@@ -70,8 +70,8 @@ func TestADatabaseIsComparedByMeaning(t *testing.T) {
 			"error drill/stale delete-never-published 2", "error drill/missing never-published 1",
 			"error drill/different fields-differ 1", "error drill/different fields-differ 1", "error drill/different fields-differ 1")
 
-		w.state(`source: {url: '${DB}', table: t, key: tenant, fields: {language: langauge}}`)
-		w.drill("").exits(2).says("langauge")
+		w.state(`source: {url: '${DB}', table: t, key: tenant, fields: {language: lingo}}`)
+		w.drill("").exits(2).says("lingo")
 		w.state(`source: {url: '${UNSET}', table: t}`)
 		w.drill("").exits(2).says("${UNSET}")
 		w.run("check").exits(0)

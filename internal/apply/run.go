@@ -122,7 +122,7 @@ func (r *run) act(ctx context.Context, steps []plan.Step) (progress bool) {
 	steps = slices.DeleteFunc(steps, func(step plan.Step) bool { return !due[plan.ID{Action: step.Action, Topic: step.Topic}] })
 	// A reader that rebalances after the growth shows no subscription, so look before it too.
 	if growing := grownTopics(steps, plan.Planned); growing != nil {
-		r.watchReaders(ctx, growing)
+		_, _ = r.watchReaders(ctx, growing) // the look after the growth reports what cannot be listed
 	}
 	errs := send(ctx, r.k, steps, false)
 	for _, step := range steps {

@@ -50,7 +50,7 @@ func openShop(ctx context.Context, port int) (_ *shop, err error) {
 	if s.broker, err = embedded.Start(port); err != nil {
 		return nil, fmt.Errorf("starting the embedded broker: %w", err)
 	}
-	cl, err := kgo.NewClient(append(kafka.Options([]string{s.broker.Addr}, time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	cl, err := kgo.NewClient(kafka.Options([]string{s.broker.Addr}, time.Minute)...)
 	if err != nil {
 		return nil, err
 	}

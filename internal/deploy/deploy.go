@@ -31,7 +31,7 @@ type Deployment struct {
 
 const notStarted = "the command was not started, since "
 
-// Run's error is that a command could not be started at all.
+// Run makes the deployment. Its error is that a command could not be started at all.
 func (d Deployment) Run(ctx context.Context) (*report.Report, error) {
 	// The old apps' groups may be blind or gone. It is the command that replaces them.
 	d.Apply.LeaveGroups, d.Apply.Confirm = true, once(d.Apply.Confirm)
@@ -48,7 +48,7 @@ func (d Deployment) Run(ctx context.Context) (*report.Report, error) {
 	}
 	first := apply.Run(ctx, d.Client, d.Contract, d.Apply)
 	if d.report(first).Verdict != finding.Pass || ctx.Err() != nil {
-		return d.refuse(first, "the topics are not proved"), nil
+		return d.refuse(first, "the topics are not proved"), ctx.Err()
 	}
 	d.Apply.Progress("the topics are proved; starting the command")
 	code, err := child.Run(ctx, d.Command)

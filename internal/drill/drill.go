@@ -168,7 +168,7 @@ func (result *Result) add(c *contract.Contract, r *run) {
 
 func (r *run) remember(ctx context.Context, findings []finding.Finding) error {
 	if r.o.History == nil || r.o.Key != nil || ctx.Err() != nil {
-		return nil
+		return ctx.Err()
 	}
 	own := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Topic != r.topic.Name && f.Topic != "" })
 	return r.o.History.Add(history.Run{

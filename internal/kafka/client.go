@@ -31,6 +31,9 @@ func Options(brokers []string, timeout time.Duration) []kgo.Opt {
 		kgo.SeedBrokers(brokers...),
 		kgo.ClientID("topicguard"),
 		kgo.DisableClientMetrics(),
+		// A key's partition is always chosen by the contract's partitioner, or by where the key already is.
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.RecordDeliveryTimeout(max(timeout, time.Second)),
 		// Retries are made here, where the last error is kept to explain a timeout.
 		kgo.RequestRetries(2),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 50 * time.Millisecond }),
