@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"github.com/topicguard/topicguard/internal/history"
 	"github.com/topicguard/topicguard/internal/outfile"
 	"github.com/topicguard/topicguard/internal/report"
-	"github.com/topicguard/topicguard/internal/units"
 )
 
 type drillFlags struct {
@@ -110,15 +108,11 @@ func (f *drillFlags) parse() (err error) {
 		}
 	}
 	f.o.KeyFormat, f.o.ValueFormat = contract.Format(f.keyFormat), contract.Format(f.valueFormat)
-	switch f.o.Memory, err = units.Bytes(f.memory); {
-	case err != nil:
-		return fmt.Errorf("--memory: %w", err)
-	case f.o.Memory < 1<<10:
-		return errors.New("--memory takes a size such as 256MiB")
-	case f.o.Rate < 0:
+	if f.o.Rate < 0 {
 		return errors.New("--rate cannot be negative")
 	}
-	return nil
+	f.o.Memory, err = parseMemory(f.memory)
+	return err
 }
 
 func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) error {
@@ -143,9 +137,7 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 			return child.Run(ctx, child.Command{Args: child.Shell(f.rebuild), Stdout: sys.Stderr, Stderr: sys.Stderr})
 		}
 	}
-	// The state has no pointers, so collecting often is cheap, and keeps garbage from doubling the heap.
-	defer debug.SetGCPercent(debug.SetGCPercent(25))
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(f.o.Memory-drill.Overhead/2, drill.Overhead)))
+	defer capHeap(f.o.Memory)()
 
 	result, err := drill.Run(ctx, k, c, f.o)
 	if err == nil && ctx.Err() == nil {

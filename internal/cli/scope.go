@@ -23,9 +23,13 @@ type scopeFlags struct {
 	loaded      []contract.File
 }
 
-func (f *scopeFlags) register(flags *pflag.FlagSet) {
+func (f *scopeFlags) registerFiles(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "contract `file` or folder, repeatable; - is standard input (default "+defaultContract+")")
 	flags.StringArrayVar(&f.envs, "env", nil, "lay this `environment` over the contract, repeatable")
+}
+
+func (f *scopeFlags) register(flags *pflag.FlagSet) {
+	f.registerFiles(flags)
 	flags.StringArrayVar(&f.filter.Topics, "topic", nil, "only the topics that match this `glob`, and the groups that read them")
 	flags.StringArrayVar(&f.filter.Groups, "group", nil, "only the groups that match this `glob`, and the topics that they read")
 	flags.StringArrayVar(&f.filter.Owners, "owner", nil, "only this `owner`'s topics and groups, and the topics that those read")

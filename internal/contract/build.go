@@ -29,8 +29,11 @@ func build(root *node) (*Contract, error) {
 	if err := c.addGroups(root.get("groups")); err != nil {
 		return nil, err
 	}
+	if err := c.addMigrations(root.get("migrations")); err != nil {
+		return nil, err
+	}
 	c.addWaivers(root.get("waivers"))
-	if len(c.Topics)+len(c.Groups) == 0 {
+	if len(c.Topics)+len(c.Groups)+len(c.Migrations) == 0 {
 		return nil, errors.New("the contract declares no topic and no group, so there is nothing to judge")
 	}
 	return c, nil

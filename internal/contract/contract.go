@@ -15,11 +15,12 @@ import (
 
 // A Contract is the merged files, with environments, profiles and prefixes resolved.
 type Contract struct {
-	Envs    []string
-	Cluster Cluster
-	Topics  []*Topic // by name
-	Groups  []*Group // by name
-	Waivers []Waiver
+	Envs       []string
+	Cluster    Cluster
+	Topics     []*Topic // by name
+	Groups     []*Group // by name
+	Waivers    []Waiver
+	Migrations []*Migration
 	// Declared has the name of every topic, also those that Narrow left out.
 	Declared []string
 

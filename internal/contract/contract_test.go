@@ -255,7 +255,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, envs := range [][]string{nil, {"prod"}} {
-			if c, err := parseTexts(envs, text); err == nil && len(c.Topics)+len(c.Groups) == 0 {
+			if c, err := parseTexts(envs, text); err == nil && len(c.Topics)+len(c.Groups)+len(c.Migrations) == 0 {
 				t.Error("an empty contract was accepted")
 			}
 		}

@@ -28,10 +28,11 @@ var (
 			"disk":    checked("The disk of each broker, such as 100GiB.", within(units.Bytes, 1, math.MaxInt64), "string", "integer"),
 			"brokers": number("How many brokers share the replicas. Only lint uses it, to judge the disk.", 1, 100_000),
 		}),
-		"profiles": named("Settings that topics share.", profileShape),
-		"topics":   named("Topics by name. What is not stated is not judged.", topicShape),
-		"groups":   named("Consumer groups by id.", groupShape),
-		"waivers":  {doc: "Findings that are accepted for now.", item: waiverShape},
+		"profiles":   named("Settings that topics share.", profileShape),
+		"topics":     named("Topics by name. What is not stated is not judged.", topicShape),
+		"groups":     named("Consumer groups by id.", groupShape),
+		"migrations": named("Moves of a state topic to new keys, by name.", migrationShape),
+		"waivers":    {doc: "Findings that are accepted for now.", item: waiverShape},
 	}
 
 	profileShape = object("", fields{

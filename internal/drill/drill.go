@@ -34,6 +34,8 @@ type Options struct {
 	Rate                   int     // records or rows a second on each side; 0 for no limit
 	Key                    *string // the only key to look at
 	ShowData               bool
+	// Ignore, if set, picks the keys that are not part of the state.
+	Ignore func(key []byte) bool
 
 	Export, Differences io.Writer
 	History             *history.History

@@ -2,7 +2,6 @@ package drill
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -49,14 +48,6 @@ func (r *run) replay(ctx context.Context) error {
 	return nil
 }
 
-// share is one key's part in a checksum. Parts are added: XOR would cancel duplicates.
-func share(id fold.ID, digest uint64) uint64 {
-	x := (id.Lo ^ digest) * 0x9e3779b97f4a7c15
-	return (x^x>>31)*(id.Hi|1) + id.Lo
-}
-
-func checksum(sum uint64) string { return fmt.Sprintf("%016x", sum) }
-
 // scan reads the source once. A row that matches leaves only a mark in the table; the others become notes.
 func (r *run) scan(ctx context.Context, rows *fold.Notes) error {
 	defer r.o.meter("reading the source", func() (int64, int64) { return r.rowsRead.Load(), 0 })()
@@ -64,7 +55,7 @@ func (r *run) scan(ctx context.Context, rows *fold.Notes) error {
 		if n.ID == (fold.ID{}) {
 			return r.found(compare.Problem{Cause: compare.Keyless}, finding.Example{Row: n.Row})
 		}
-		if r.sourceSum += share(n.ID, n.Digest); r.side.only != nil {
+		if r.sourceSum += fold.Share(n.ID, n.Digest); r.side.only != nil {
 			r.tellRow(n)
 		}
 		if r.side.table.Match(n.ID, n.Digest) {
@@ -94,7 +85,7 @@ func (r *run) firstPass(ctx context.Context) (*suspects, error) {
 				k.Rows, k.Digest = k.Rows+1, k.Digest+e.Digest
 			}
 			if compare.IsLive(e) {
-				live, sum = true, sum+share(id, e.Digest)
+				live, sum = true, sum+fold.Share(id, e.Digest)
 			}
 		}
 		if live {
@@ -108,7 +99,7 @@ func (r *run) firstPass(ctx context.Context) (*suspects, error) {
 		}
 		return next.add(id, k, notes, r.judge.Mismatch(k).Cause != compare.None)
 	}, rows)
-	r.figures.Checksum, r.figures.Spilled, r.figures.Rechecked = checksum(sum), r.side.table.Spilled(), next.unsettled
+	r.figures.Checksum, r.figures.Spilled, r.figures.Rechecked = fold.Checksum(sum), r.side.table.Spilled(), next.unsettled
 	return next, err
 }
 

@@ -161,7 +161,7 @@ func (r *run) decide(l look, next *suspects) error {
 	case r.untyped && live == 1 && mismatch.Cause == compare.FieldsDiffer && record != nil && !mismatch.At.Is(fold.BadValue) &&
 		r.truth.compare(record.Value, l.row().Value).Fields == nil:
 		l.key.Agreed = true
-		r.sourceSum += share(l.id, mismatch.At.Digest) - share(l.id, l.key.Digest)
+		r.sourceSum += fold.Share(l.id, mismatch.At.Digest) - fold.Share(l.id, l.key.Digest)
 	case l.round > 1 && sourceMoved && len(l.key.Copies) == 1 &&
 		slices.ContainsFunc(l.notes, func(n fold.Note) bool { return n.Kind == passingNote && n.Digest == before.Digest }):
 		// A key that never rests: the topic did pass through what the source said last time.

@@ -14,6 +14,7 @@ import (
 	"github.com/topicguard/topicguard/internal/compare"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/export"
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/fold"
 	"github.com/topicguard/topicguard/internal/kafka"
@@ -70,8 +71,9 @@ type sourceError struct{ error }
 func (e sourceError) Error() string { return "the source: " + e.error.Error() }
 func (e sourceError) Unwrap() error { return e.error }
 
-func isMistake(err error) bool {
-	return errors.As(err, new(Mistake)) || errors.As(err, new(source.Mistake))
+// IsMistake reports whether an error is in what the user gave.
+func IsMistake(err error) bool {
+	return errors.As(err, new(Mistake)) || errors.As(err, new(source.Mistake)) || errors.As(err, new(export.Damage))
 }
 
 func limiter(perSecond int) *rate.Limiter {
@@ -104,7 +106,7 @@ func (r *run) newSide(topic string) *side {
 func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 	r.lonely, r.limiter = fold.NewNotes(r.limits), limiter(r.o.Rate)
 	defer r.close()
-	if err := r.connect(ctx); isMistake(err) {
+	if err := r.connect(ctx); IsMistake(err) {
 		return sourceError{err}
 	} else if err != nil {
 		// The topic can still be judged by itself.
@@ -114,11 +116,12 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 		}
 	}
 	r.side, r.judge.Compared = r.newSide(r.topic.Name), r.truth != nil
+	r.side.ignore = r.o.Ignore
 	r.side.partitioner, r.side.versioned = partitioner.Named(r.topic.State.Key.Partitioner), r.topic.State.Value.Version != ""
 
 	began := time.Now()
 	err := r.compare(ctx)
-	if isMistake(err) {
+	if IsMistake(err) {
 		return err
 	}
 	r.findings = append(r.findings, r.tally.Findings(r.topic, len(r.partitions))...)
@@ -129,7 +132,7 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 	r.finished = r.truth != nil || !r.hasSource()
 	r.judgeDuration(time.Since(began))
 	if r.truth != nil {
-		r.figures.SourceChecksum = checksum(r.sourceSum)
+		r.figures.SourceChecksum = fold.Checksum(r.sourceSum)
 		r.judgeComparison()
 	}
 	if r.side.only == nil {

@@ -32,7 +32,8 @@ type side struct {
 	partitioner *partitioner.Partitioner
 	versioned   bool
 	// only, if set, picks the keys that are folded.
-	only func(identity []byte) bool
+	only   func(identity []byte) bool
+	ignore func(key []byte) bool
 }
 
 // An observer is shown each record of a partition. The entry is nil for one that is not folded.
@@ -48,7 +49,7 @@ func (s *side) folder(observe observer) func(*replay.Record) error {
 	keys, value, partitions := s.keys.Clone(), s.values(), len(s.log.Ends)
 	var e fold.Entry
 	return func(r *replay.Record) error {
-		if r.Key == nil {
+		if r.Key == nil || s.ignore != nil && s.ignore(r.Key) {
 			return observe(r, nil)
 		}
 		identity, ok := keys.Record(r.Key)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/export"
 	"github.com/topicguard/topicguard/internal/fold"
 )
 
@@ -53,7 +54,7 @@ func (r *run) connect(ctx context.Context) (err error) {
 		return r.decoders(spec.Key, nil, nil)
 	case isTopic:
 		return r.openTopic(spec.TopicPrefix+name, spec)
-	case isExport(localPath(spec.Dir, url)):
+	case export.Is(localPath(spec.Dir, url)):
 		return r.openExport(localPath(spec.Dir, url), spec)
 	}
 	return r.openTable(ctx, url, spec)
@@ -79,8 +80,7 @@ func SourceFiles(c *contract.Contract, override string, getenv func(string) stri
 		if t.State == nil {
 			continue
 		}
-		url, _ := t.State.Source.Expand(getenv) // the drill reports what is unset
-		paths = append(paths, localPath(t.State.Source.Dir, strings.TrimPrefix(url, "sqlite:")))
+		paths = append(paths, t.State.Source.Path(getenv))
 	}
 	return paths
 }

@@ -15,16 +15,17 @@ import (
 // A Report is the outcome of a command. Its JSON is a promise to scripts:
 // fields are added, and never renamed or removed.
 type Report struct {
-	Schema   int               `json:"schema"`
-	Command  string            `json:"command"`
-	Verdict  finding.Verdict   `json:"verdict"`
-	Scope    Scope             `json:"scope"`
-	Findings []finding.Finding `json:"findings"`
-	Topics   []Topic           `json:"topics"`
-	Steps    []plan.Step       `json:"steps,omitzero"`
-	Drills   []Drill           `json:"drills,omitzero"`
-	Timeline []Span            `json:"timeline,omitzero"`
-	Lag      []Lag             `json:"lag,omitzero"`
+	Schema    int               `json:"schema"`
+	Command   string            `json:"command"`
+	Verdict   finding.Verdict   `json:"verdict"`
+	Scope     Scope             `json:"scope"`
+	Findings  []finding.Finding `json:"findings"`
+	Topics    []Topic           `json:"topics"`
+	Steps     []plan.Step       `json:"steps,omitzero"`
+	Drills    []Drill           `json:"drills,omitzero"`
+	Timeline  []Span            `json:"timeline,omitzero"`
+	Lag       []Lag             `json:"lag,omitzero"`
+	Migration *Migration        `json:"migration,omitempty"`
 	// CommandExit is the exit code of the user's command, if it ran.
 	CommandExit *int `json:"command_exit,omitempty"`
 	// Refusal is why the command did not go ahead.

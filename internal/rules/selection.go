@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/topicguard/topicguard/internal/cluster"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -96,6 +97,8 @@ func (r *Rule) judgedBy(command string) bool {
 		return r.lint != nil
 	case command == "guard", command == "watch":
 		return r.judgedBy("check") || r.by == "guard"
+	case strings.HasPrefix(command, "migrate"):
+		return r.by == "migrate"
 	case command == "drill":
 		return r.by == command || r.Area() == "state" && r.check != nil
 	}

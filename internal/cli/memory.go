@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/topicguard/topicguard/internal/drill"
+	"github.com/topicguard/topicguard/internal/units"
+)
+
+func parseMemory(text string) (int64, error) {
+	size, err := units.Bytes(text)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("--memory: %w", err)
+	case size < 1<<10:
+		return 0, errors.New("--memory takes a size such as 256MiB")
+	}
+	return size, nil
+}
+
+// capHeap keeps garbage from doubling the heap. The state has no pointers, so collecting often is cheap.
+func capHeap(memory int64) (restore func()) {
+	percent, limit := debug.SetGCPercent(40), debug.SetMemoryLimit(max(memory-drill.Overhead/2, drill.Overhead))
+	return func() { debug.SetGCPercent(percent); debug.SetMemoryLimit(limit) }
+}

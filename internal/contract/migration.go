@@ -1,0 +1,147 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/topicguard/topicguard/internal/phrase"
+)
+
+// A Policy says which of several live old keys gives a new key its value.
+type Policy string
+
+// The policies.
+const (
+	Fail           Policy = "fail"
+	HighestVersion Policy = "highest-version"
+	Latest         Policy = "latest"
+)
+
+// A Migration moves a state topic to new keys.
+type Migration struct {
+	Name     string
+	Pos      Pos
+	From, To string
+	// Old and New describe the two sides. A topic without a state section has the defaults.
+	Old, New *State
+	// Within one topic, the patterns tell old keys from new ones.
+	OldPattern, NewPattern *regexp.Regexp
+	// The mapping is a source with the columns OldColumns and NewColumns, or else the Fields of each value.
+	Mapping                Source
+	OldColumns, NewColumns []string
+	Fields                 []string
+	Collisions             Policy
+	Consumers              []Pair // old group and new group
+}
+
+// InPlace reports whether old and new keys share a topic.
+func (m *Migration) InPlace() bool { return m.From == m.To }
+
+// Dir is the folder of the file that declares the migration.
+func (m *Migration) Dir() string { return filepath.Dir(m.Pos.File) }
+
+var migrationShape = object("", fields{
+	"from":         text("The topic with the old keys."),
+	"to":           text("The topic for the new keys. It may be the same."),
+	"old_pattern":  readable("Within one topic, what every old key matches.", wholeMatch),
+	"new_pattern":  readable("Within one topic, what every new key matches.", wholeMatch),
+	"old_template": readable("Within one topic, how several columns spell an old key.", parseTemplate),
+	"mapping": object("From old keys to new ones: a source, or a field of the value.", fields{
+		"url":   checked("A database, or a .csv or .jsonl path. ${VAR} is expanded.", notEmpty, "string"),
+		"table": text("The table."),
+		"where": text("An SQL condition on the table."),
+		"query": text("A select, in place of a table."),
+		"old":   texts("The old key's columns."),
+		"new":   texts("The new key's columns."),
+		"field": texts("The value's field that is the new key, or one for each column of its template."),
+	}),
+	"collisions": choice("What to do when several live old keys map to one new key. Default fail.", string(Fail), string(HighestVersion), string(Latest)),
+	"consumers":  named("Old group: new group.", text("")),
+})
+
+// Migration returns a declared migration.
+func (c *Contract) Migration(name string) (*Migration, error) {
+	var names []string
+	for _, m := range c.Migrations {
+		if m.Name == name {
+			return m, nil
+		}
+		names = append(names, m.Name)
+	}
+	return nil, fmt.Errorf("the contract has no migration %q%s", name, phrase.Suggest(name, names))
+}
+
+func (c *Contract) addMigrations(all *node) error {
+	for _, name := range all.names() {
+		n := all.get(name)
+		if !n.stated() {
+			continue
+		}
+		mapping := n.get("mapping")
+		m := &Migration{
+			Name: name, Pos: n.pos, From: c.topicPrefix + n.get("from").string(), To: c.topicPrefix + n.get("to").string(),
+			OldPattern: stated(n.get("old_pattern"), wholeMatch).Value, NewPattern: stated(n.get("new_pattern"), wholeMatch).Value,
+			Mapping:    buildSource(mapping, c.topicPrefix),
+			OldColumns: mapping.get("old").strings(), NewColumns: mapping.get("new").strings(), Fields: mapping.get("field").strings(),
+			Collisions: cmp.Or(Policy(n.get("collisions").string()), Fail),
+		}
+		if m.Old, m.New = c.stateOf(m.From), c.stateOf(m.To); m.InPlace() {
+			// The topic's template and key columns are those of the new keys.
+			m.Old.Key.Template, m.Old.Source.Key = stated(n.get("old_template"), parseTemplate).Value, nil
+		}
+		for _, p := range n.get("consumers").pairs() {
+			m.Consumers = append(m.Consumers, Pair{c.groupPrefix + p.Field, c.groupPrefix + p.To})
+		}
+		if problem := cmp.Or(m.problem(n), spellable("old", m.Old.Key, len(m.OldColumns)), spellable("new", m.New.Key, len(m.NewColumns)+len(m.Fields))); problem != "" {
+			return n.pos.errorf("migration %s: %s", name, problem)
+		}
+		c.Migrations = append(c.Migrations, m)
+	}
+	return nil
+}
+
+func (c *Contract) stateOf(topic string) *State {
+	if t := c.Topic(topic); t != nil && t.State != nil {
+		return new(*t.State)
+	}
+	return DefaultState()
+}
+
+var migrationName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+func (m *Migration) problem(n *node) string {
+	bySource := m.Mapping.URL != "" && m.OldColumns != nil && m.NewColumns != nil
+	switch {
+	case !migrationName.MatchString(m.Name):
+		return "its name is a file's too, so use only letters, digits, '.', '_' and '-'"
+	case n.get("from").string() == "" || n.get("to").string() == "":
+		return "it needs from and to"
+	case bySource == (m.Fields != nil) || m.Fields != nil && m.Mapping.URL != "":
+		return "mapping needs url, old and new, or else field"
+	case m.InPlace() != (m.OldPattern != nil) || m.InPlace() != (m.NewPattern != nil):
+		return "old_pattern and new_pattern are both needed within one topic, and only there"
+	case m.Old.Value.Format != m.New.Value.Format:
+		return "values are carried over as they are, so both topics need one value format"
+	case m.Fields != nil && m.New.Value.Format != JSON:
+		return "mapping.field needs JSON values"
+	case m.Collisions == HighestVersion && m.Version() == "":
+		return "highest-version needs state.value.version on one of the topics"
+	case slices.ContainsFunc(m.Consumers, func(p Pair) bool { return p.To == "" }):
+		return "each of consumers needs a new group"
+	}
+	return ""
+}
+
+// Version returns the values' version field, or "".
+func (m *Migration) Version() string { return cmp.Or(m.New.Value.Version, m.Old.Value.Version) }
+
+func spellable(side string, key Key, columns int) string {
+	want := max(1, len(key.Template.Columns))
+	if columns == 0 || columns == want || key.Format == JSON {
+		return ""
+	}
+	return fmt.Sprintf("the mapping has %s for the %s key, whose format and template take %d", phrase.Count(columns, "column"), side, want)
+}

@@ -1,0 +1,56 @@
+package migrate
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/replay"
+	"github.com/topicguard/topicguard/internal/retry"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+// eachOld passes on the old keys' records that a log has gained. Partitions call fn side by side.
+func (r *run) eachOld(ctx context.Context, log *replay.Log, fn func(*replay.Record)) error {
+	return r.follow(ctx, log, func(int32) replay.Sink {
+		return replay.Sink{Record: func(raw *replay.Record) error {
+			if raw.Key != nil && !isProbe(raw) && (!r.m.InPlace() || r.sideOf(raw.Key) == oldSide) {
+				fn(raw)
+			}
+			return nil
+		}}
+	})
+}
+
+func (r *run) cutover(ctx context.Context) error {
+	switch {
+	case r.ledger.Retire != nil:
+		return refusal{"retire has begun, so the cutover cannot be moved", "Finish retire, or roll back."}
+	case r.ledger.Published.IsZero():
+		return refusal{"nothing has been published yet", "Run `topicguard migrate publish`."}
+	}
+	s, b, err := r.pending(ctx)
+	b.Close()
+	if err != nil {
+		return err
+	}
+	c := &cutover{Time: time.Now().UTC(), Old: slices.Clone(s.oldLog.Ends), New: slices.Clone(s.newLog.Ends)}
+	c.Carried = b.Total() == 0 && s.counts.Unmapped == 0 && (s.counts.Collisions == 0 || r.m.Collisions != contract.Fail)
+	r.o.Progress("watching the old keys for " + r.o.Settle.String())
+	retry.Sleep(ctx, r.o.Settle)
+	var written atomic.Int64
+	if err := r.eachOld(ctx, s.oldLog, func(*replay.Record) { written.Add(1) }); err != nil {
+		return err
+	}
+	if n := written.Load(); n > 0 {
+		return refusal{"old keys are still being written: " + phrase.Count(n, "record") + " just now", "Have every producer write new keys only, and run it again."}
+	}
+	if b.Total() > 0 {
+		r.add(rules.MigrateDiffers, finding.Finding{Topic: r.m.To, Level: finding.Warning, Count: b.Total(), Message: "publish has yet to write " + b.Writes.String()})
+	}
+	return r.remember(func(l *ledger) { l.Cutover = c })
+}

@@ -1,0 +1,165 @@
+package migrate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/fold"
+	"github.com/topicguard/topicguard/internal/source"
+)
+
+// keysFor returns a decoder of one side's keys, whose cells come in the mapping's order.
+// Columns meet a template's by name if they all can, and else by place.
+func keysFor(state *contract.State, columns []string, kinds []decode.Kind) *decode.Keys {
+	if named := state.Key.Template.Columns; slices.ContainsFunc(named, func(name string) bool { return !slices.Contains(columns, name) }) {
+		columns = named
+	}
+	var pairs []contract.Pair
+	for _, column := range columns {
+		pair := contract.Pair{Field: strings.TrimPrefix(column, "/"), To: column}
+		if i := slices.IndexFunc(state.Source.Key, func(p contract.Pair) bool { return p.To == column }); i >= 0 {
+			pair = state.Source.Key[i]
+		}
+		pairs = append(pairs, pair)
+	}
+	return decode.NewKeys(state.Key, pairs, append(kinds, make([]decode.Kind, len(pairs))...))
+}
+
+// A side is which keys a record belongs to.
+type side uint8
+
+const (
+	neither side = iota
+	oldSide
+	newSide
+)
+
+// sideOf tells old keys from new ones within one topic. A key that fits both patterns belongs to neither.
+func (r *run) sideOf(key []byte) side {
+	text := key
+	if format := r.m.New.Key.Format; format == contract.Int32 || format == contract.Int64 {
+		text = []byte(decode.Show(format, key))
+	}
+	switch isOld, isNew := r.m.OldPattern.Match(text), r.m.NewPattern.Match(text); {
+	case isOld == isNew:
+		return neither
+	case isOld:
+		return oldSide
+	}
+	return newSide
+}
+
+// spellNew returns the new key that some cells spell, or nil if that is no legal one.
+func (r *run) spellNew(keys *decode.Keys, cells [][]byte) []byte {
+	key, err := keys.Spell(cells)
+	if err != nil || len(key) == 0 {
+		return nil
+	}
+	if identity, ok := keys.Record(key); !ok || !keys.OnPattern(key, identity) || r.m.InPlace() && r.sideOf(key) != newSide {
+		return nil
+	}
+	return key
+}
+
+// readMapping adds a mappingNote for each row.
+func (r *run) readMapping(ctx context.Context, out *fold.Notes) error {
+	spec := r.m.Mapping
+	url, err := spec.Expand(r.o.Getenv)
+	if err != nil {
+		return mistake{err}
+	}
+	if strings.HasPrefix(url, "kafka:") {
+		return mistake{errors.New("a topic cannot be a mapping: export it with `drill --export`, or map by a field")}
+	}
+	columns := slices.Clone(r.m.OldColumns)
+	for _, name := range r.m.NewColumns {
+		if !slices.Contains(columns, name) {
+			columns = append(columns, name)
+		}
+	}
+	src, err := source.Open(ctx, source.Config{
+		URL: url, Dir: spec.Dir, Table: spec.Table, Where: spec.Where, Query: spec.Query, Timeout: r.k.Timeout,
+		Key: r.m.OldColumns, Values: columns[len(r.m.OldColumns):],
+	})
+	if err != nil {
+		return fmt.Errorf("the mapping: %w", err)
+	}
+	defer src.Close()
+	if db, ok := src.(source.Database); ok {
+		err = db.CatchUp(ctx)
+	}
+	if err == nil {
+		err = r.scanMapping(ctx, src, columns, out)
+	}
+	if err != nil {
+		return fmt.Errorf("the mapping: %w", err)
+	}
+	return nil
+}
+
+func (r *run) scanMapping(ctx context.Context, src source.Source, columns []string, out *fold.Notes) error {
+	var places []int
+	var oldKinds, newKinds []decode.Kind
+	for _, c := range src.Columns()[:len(r.m.OldColumns)] {
+		oldKinds = append(oldKinds, c.Kind)
+	}
+	for i, name := range r.m.NewColumns {
+		places = append(places, slices.Index(columns, name))
+		newKinds = append(newKinds, src.Columns()[places[i]].Kind)
+	}
+	if r.m.New.Key.Format == contract.JSON && newKinds[0] == decode.Untyped {
+		return mistake{fmt.Errorf("%w; use JSON Lines or a database", decode.ErrUntypedKey)}
+	}
+	oldKeys, newKeys, cells := keysFor(r.m.Old, r.m.OldColumns, oldKinds), keysFor(r.m.New, r.m.NewColumns, newKinds), make([][]byte, len(places))
+	return src.Scan(ctx, func(row source.Row) error {
+		identity, err := oldKeys.Row(row.Cells)
+		if err != nil {
+			return nil //nolint:nilerr // a row without an old key maps nothing
+		}
+		id, pair := fold.IDOf(identity), record{}
+		for i, place := range places {
+			// An empty cell is a hole in the mapping, and must not spell "acme:".
+			if cells[i] = row.Cells[place]; string(cells[i]) == `""` {
+				cells[i] = nil
+			}
+		}
+		if pair.other = r.spellNew(newKeys, cells); r.reversing {
+			pair.key, _ = oldKeys.Spell(row.Cells) // without it, a rollback names the key
+		}
+		return out.Add(pair.note(id, mappingNote))
+	})
+}
+
+// Why an old key has no new one.
+const (
+	notInMapping = "not-in-mapping"
+	mappedTwice  = "mapped-twice"
+	illegalKey   = "illegal-new-key"
+	noSide       = "neither-pattern"
+)
+
+// target returns the new key of an old one, or why it has none. The value is nil if it is not known.
+func (r *run) target(pairs []record, value []byte) (key []byte, why string) {
+	if r.m.Fields != nil {
+		cells := decode.Cells(value, r.m.Fields)
+		if slices.ContainsFunc(cells, func(cell []byte) bool { return cell == nil || string(cell) == `""` || string(cell) == "null" }) {
+			return nil, notInMapping
+		}
+		pairs = []record{{other: r.spellNew(r.newKeys, cells)}}
+	}
+	switch {
+	case len(pairs) == 0:
+		return nil, notInMapping
+	case slices.ContainsFunc(pairs, func(p record) bool { return !bytes.Equal(p.other, pairs[0].other) }):
+		return nil, mappedTwice
+	case pairs[0].other == nil:
+		return nil, illegalKey
+	}
+	return pairs[0].other, ""
+}

@@ -1,0 +1,122 @@
+package migrate
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+// The causes, beside those of an unmapped key.
+const (
+	collision      = "collision"
+	scattered      = "scattered"
+	missingNew     = "missing"
+	staleNew       = "stale"
+	otherValue     = "value"
+	otherVersion   = "version"
+	overtaken      = "overtaken"
+	noOldKey       = "no-old-key"
+	severalOldKeys = "several-old-keys"
+	erasedUnmapped = "erased-unmapped"
+)
+
+var causes = map[string]struct {
+	rule string
+	side side
+	text string
+}{
+	notInMapping:   {rules.MigrateUnmapped, oldSide, "live, and not in the mapping"},
+	mappedTwice:    {rules.MigrateUnmapped, oldSide, "mapped to more than one new key"},
+	illegalKey:     {rules.MigrateUnmapped, oldSide, "mapped to a new key that is null, ambiguous, or off its format or pattern"},
+	noSide:         {rules.MigrateUnmapped, oldSide, "matching both or neither of old_pattern and new_pattern; migrate never touches these"},
+	noOldKey:       {rules.MigrateUnmapped, newSide, "live under a new key that has no old one"},
+	severalOldKeys: {rules.MigrateUnmapped, newSide, "live under a new key for which the mapping has several old ones, and nothing says which"},
+	erasedUnmapped: {rules.MigrateUnmapped, oldSide, "erased by retire and not in the mapping, so perhaps deleted since; they stay in its saved file"},
+	collision:      {rules.MigrateCollision, oldSide, "a new key that several live old keys map to"},
+	scattered:      {rules.MigrateDiffers, newSide, "live in another partition or spelling than the contract gives, so the key would be split"},
+	missingNew:     {rules.MigrateDiffers, oldSide, "live under the old key, and not under the new one"},
+	staleNew:       {rules.MigrateDiffers, newSide, "live under the new key, and under no old one"},
+	otherValue:     {rules.MigrateDiffers, newSide, "the two sides have other values"},
+	otherVersion:   {rules.MigrateDiffers, newSide, "the two sides have other versions"},
+	overtaken:      {rules.MigrateDiffers, newSide, "a producer's record was overtaken, and is not yet written again"},
+}
+
+type problem struct {
+	count    int64
+	examples []finding.Example
+}
+
+// problems counts keys by cause.
+type problems map[string]*problem
+
+func (ps *problems) add(cause string, example func() finding.Example) {
+	if *ps == nil {
+		*ps = problems{}
+	}
+	if (*ps)[cause] == nil {
+		(*ps)[cause] = &problem{}
+	}
+	p := (*ps)[cause]
+	if p.count++; len(p.examples) < 5 {
+		p.examples = append(p.examples, example())
+	}
+}
+
+// forget takes one key out of a count. Its example may have been among those kept, so they go too.
+func (ps problems) forget(cause string) {
+	if p := ps[cause]; p != nil {
+		if p.count, p.examples = p.count-1, nil; p.count == 0 {
+			delete(ps, cause)
+		}
+	}
+}
+
+func (r *run) example(rec record, of side) func() finding.Example {
+	return func() finding.Example {
+		e, state := finding.Example{Partition: new(rec.partition), Offset: new(rec.offset)}, r.m.Old
+		if of == newSide {
+			state = r.m.New
+		}
+		if r.o.ShowData {
+			e.Key = new(decode.Show(state.Key.Format, rec.key))
+		}
+		return e
+	}
+}
+
+// tell turns problems into findings.
+func (r *run) tell(ps problems) {
+	for _, cause := range slices.Sorted(maps.Keys(ps)) {
+		about, p := causes[cause], ps[cause]
+		f := finding.Finding{Topic: r.m.From, Cause: cause, Certainty: "proven", Count: p.count, Examples: p.examples, Message: phrase.Count(p.count, "key") + ": " + about.text}
+		if about.side == newSide {
+			f.Topic = r.m.To
+		}
+		switch {
+		case cause == collision && r.m.Collisions != contract.Fail:
+			f.Level, f.Message, f.Fix = finding.Info, f.Message+"; the "+string(r.m.Collisions)+" one wins", "Nothing, if the others' values can go."
+		case cause == scattered:
+			f.Fix = "Declare the producers' own key.partitioner on the target, and spell the keys as they do."
+		case cause == erasedUnmapped:
+			f.Level, f.Fix = finding.Warning, "Map them and roll back again, if they are still wanted."
+		}
+		r.add(about.rule, f)
+	}
+}
+
+func (r *run) add(id string, f finding.Finding) {
+	r.findings = append(r.findings, rules.Must(id).New(r.m.Pos, f))
+}
+
+// A refusal is a gate that is not met.
+type refusal struct{ why, fix string }
+
+func (e refusal) Error() string { return e.why }
+
+// A mistake is an error in what the user gave.
+type mistake struct{ error }

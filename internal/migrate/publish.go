@@ -1,0 +1,168 @@
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/retry"
+	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/topicconfig"
+	"github.com/topicguard/topicguard/internal/units"
+)
+
+// decide adds what one new key needs to the batch.
+func (r *run) decide(s *survey, p *pair, b *batch) error {
+	value, old := p.wanted()
+	s.contested = s.contested || p.cell != nil && p.cell.by.speaksForProducer()
+	switch c := r.ledger.Cutover; {
+	case p.scattered:
+		s.problems.add(scattered, r.example(p.cell.record, newSide))
+		return nil
+	case p.cell != nil && p.cell.overtaken:
+		return b.reemit(p.id, *p.cell)
+	case p.collided, r.same(value, p.value()), r.ahead(p), value == nil && p.stray:
+		return nil
+	case c != nil && c.Carried && (old == nil || !c.after(*old)):
+		return nil // a producer may have deleted the new key so long ago that the tombstone is gone
+	case value == nil:
+		origin := record{partition: p.cell.partition, offset: p.cell.offset}
+		if old != nil {
+			origin = *old
+		}
+		return b.add(p.id, byPublish, p.cell.key, p.cell.partition, origin)
+	}
+	return b.add(p.id, byPublish, old.other, r.placeNew(old.other, len(s.newLog.Ends)), *old)
+}
+
+// pending surveys both sides, and returns what publish would write. The caller closes the batch, also after an error.
+func (r *run) pending(ctx context.Context) (*survey, *batch, error) {
+	b := r.newBatch()
+	s, err := r.survey(ctx, nil)
+	defer s.close()
+	if err == nil {
+		err = r.pairs(ctx, s, func(p *pair) error { return r.decide(s, p, b) })
+	}
+	if err == nil {
+		r.result.Counts = &s.counts
+	}
+	return s, b, err
+}
+
+func (r *run) plan(ctx context.Context) error {
+	began := time.Now()
+	s, b, err := r.pending(ctx)
+	defer b.Close()
+	if err != nil {
+		return err
+	}
+	r.tell(s.problems)
+	r.result.Writes, r.result.Planned = &b.Writes, true
+	r.judgeCompactionLag(time.Since(began))
+	return nil
+}
+
+// judgeCompactionLag names the time for which an overtaken record must outlive the cleaner: a run, with room to start a killed one again.
+func (r *run) judgeCompactionLag(reading time.Duration) {
+	need := (time.Hour + 10*reading).Truncate(time.Hour).Milliseconds()
+	f := finding.Finding{
+		Topic: r.m.To, Key: topicconfig.MinCompactionLag, Want: fmt.Sprint(need), Got: r.snapshot.Topic(r.m.To).Value(topicconfig.MinCompactionLag).Value,
+		Level: finding.Info, Fix: "Declare it on the target and apply it, or publish while no producer writes new keys. Start a killed publish again within that time.",
+	}
+	f.Message = fmt.Sprintf("beside a producer of new keys, publish needs min.compaction.lag.ms of at least %s, to read back what it overtakes; it is %s",
+		units.Duration(need), topicconfig.Human(f.Key, f.Got))
+	if got, _ := topicconfig.Int(f.Got); got < need {
+		f.Level = finding.Warning
+	}
+	r.result.MinCompactionLag = need
+	r.add(rules.MigrateGate, f)
+}
+
+var errRetiring = refusal{"retire has begun, and publishing now would delete the new keys", "To start over, roll back, and declare the migration under a new name."}
+
+func (r *run) publish(ctx context.Context) error {
+	r.result.Writes = &report.Writes{}
+	// The salt must be on disk before any header depends on it.
+	if err := r.remember(func(*ledger) {}); err != nil {
+		return err
+	}
+	for first := true; ; first = false {
+		before, began := *r.result.Writes, time.Now()
+		s, err := r.publishOnce(ctx, first)
+		if err != nil {
+			return err
+		}
+		if !r.o.Follow {
+			r.tell(s.problems)
+			if s.contested || r.result.Writes.Reemitted > 0 {
+				r.judgeCompactionLag(time.Since(began))
+			}
+			return nil
+		}
+		if first || before != *r.result.Writes {
+			r.o.Progress(fmt.Sprintf("written so far: %s; %d unmapped, %d in collision", r.result.Writes, s.counts.Unmapped, s.counts.Collisions))
+		}
+		if err := r.awaitChange(ctx, s); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) publishOnce(ctx context.Context, first bool) (*survey, error) {
+	if err := r.reload(); err != nil {
+		return nil, err
+	} else if r.ledger.Retire != nil {
+		return nil, errRetiring
+	}
+	cut := r.ledger.Cutover
+	s, b, err := r.pending(ctx)
+	defer b.Close()
+	collided := s.counts.Collisions > 0 && r.m.Collisions == contract.Fail
+	switch {
+	case err != nil:
+		return nil, err
+	case s.retired:
+		return nil, errRetiring
+	// Later on, a collision may be a changed key whose tombstone is still on its way. Only that key waits.
+	case s.problems[scattered] != nil, collided && first:
+		r.tell(s.problems)
+		return nil, refusal{"keys collide or would be split, so nothing was written", "See the findings on the keys."}
+	case first && (b.Total() > 0 || r.o.Follow):
+		if err := r.confirm(fmt.Sprintf("Write %s to %s?", b.Writes, r.m.To)); err != nil {
+			return nil, err
+		}
+	}
+	s.wrote = b.Total() > 0
+	if err := r.write(ctx, s.newLog, r.newKeys, b); err != nil {
+		return nil, err
+	}
+	carried := cut != nil && !cut.Carried && !collided && s.counts.Unmapped == 0
+	if !first && !carried {
+		return s, nil
+	}
+	return s, r.remember(func(l *ledger) {
+		l.Published, l.RolledBack = time.Now().UTC(), time.Time{}
+		if carried && l.Cutover != nil && l.Cutover.Time.Equal(cut.Time) {
+			l.Cutover.Carried = true
+		}
+	})
+}
+
+// awaitChange waits until the old topic has new records. While keys are unmapped, it is the mapping that may change.
+func (r *run) awaitChange(ctx context.Context, s *survey) error {
+	for retry.Sleep(ctx, r.o.Interval) {
+		if s.counts.Unmapped > 0 || r.m.InPlace() && s.wrote {
+			return nil
+		}
+		found, _ := r.k.Offsets(ctx, []string{r.m.From}, kafka.LogEnd) // the next reading reports what is wrong
+		if !slices.EqualFunc(found[r.m.From], s.oldLog.Ends, func(marks []kafka.Offset, end int64) bool { return marks[0].Offset == end }) {
+			return nil
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,182 @@
+package migrate
+
+import (
+	"bytes"
+	"context"
+	"sync"
+
+	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/fold"
+	"github.com/topicguard/topicguard/internal/replay"
+	"github.com/topicguard/topicguard/internal/report"
+)
+
+// A survey is one reading of both sides and the mapping. Everything is a note, so it all can spill.
+type survey struct {
+	oldLog, newLog *replay.Log
+	byOld, byNew   *fold.Notes
+	counts         report.Counts
+	problems       problems
+
+	mu      sync.Mutex
+	retired bool  // the log has a tombstone of retire's
+	late    int64 // old records that producers wrote after the cutover
+	// wrote means that the logs were read back, and so are further on than the survey.
+	wrote bool
+	// contested means that producers write new keys.
+	contested bool
+}
+
+func (s *survey) close() {
+	s.byOld.Close()
+	s.byNew.Close()
+}
+
+func idOf(keys *decode.Keys, key []byte) fold.ID {
+	identity, _ := keys.Record(key)
+	return fold.IDOf(identity)
+}
+
+// read reads the old keys, then the mapping, then the new keys. In that order the
+// mapping knows every old key, and the least time passes before the writing.
+func (r *run) read(ctx context.Context, s *survey) error {
+	s.oldLog = replay.New(r.k, r.m.From)
+	if s.newLog = s.oldLog; !r.m.InPlace() {
+		s.newLog = replay.New(r.k, r.m.To)
+	}
+	if err := r.follow(ctx, s.oldLog, r.sinks(s, oldSide)); err != nil {
+		return err
+	}
+	if r.m.Fields == nil {
+		if err := r.readMapping(ctx, s.byOld); err != nil {
+			return err
+		}
+	}
+	if r.m.InPlace() {
+		return nil
+	}
+	return r.follow(ctx, s.newLog, r.sinks(s, newSide))
+}
+
+func (r *run) follow(ctx context.Context, log *replay.Log, open func(int32) replay.Sink) error {
+	defer r.o.Meter("reading "+log.Topic, func() (int64, int64) { return log.Done.Load(), log.Total.Load() })()
+	return log.CatchUp(ctx, open)
+}
+
+func (r *run) sinks(s *survey, topic side) func(int32) replay.Sink {
+	return func(int32) replay.Sink {
+		oldKeys, newKeys := r.oldKeys.Clone(), r.newKeys.Clone()
+		return replay.Sink{Record: func(raw *replay.Record) error {
+			if raw.Key == nil || isProbe(raw) {
+				return nil
+			}
+			rec := r.marks.read(raw)
+			if r.m.InPlace() && r.sideOf(rec.key) != newSide || !r.m.InPlace() && topic == oldSide {
+				s.noteOld(rec, r.ledger.Cutover)
+				return s.byOld.Add(rec.note(idOf(oldKeys, rec.key), recordNote))
+			}
+			if old, ok := r.marks.oldID(raw); ok && rec.by == byPublish {
+				if err := s.byOld.Add((&record{other: rec.key}).note(old, linkNote)); err != nil {
+					return err
+				}
+			}
+			return s.byNew.Add(rec.note(idOf(newKeys, rec.key), recordNote))
+		}}
+	}
+}
+
+func (s *survey) noteOld(rec record, c *cutover) {
+	if late := c != nil && rec.by == producer && c.after(rec); late || rec.by == byRetire {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.retired = s.retired || !late; late {
+			s.late++
+		}
+	}
+}
+
+// An oldVisit is shown each cell of an old key, and why it has no new key if it is live and has none.
+type oldVisit func(c cell, unmapped string) error
+
+// translate takes each old key through the mapping, and leaves what it means under its new key.
+func (r *run) translate(ctx context.Context, s *survey, visit oldVisit) error {
+	defer s.byOld.Close()
+	return fold.Each(ctx, func(_ fold.ID, _ []fold.Entry, notes []fold.Note) error {
+		cells := cellsOf(append(recordsOf(notes, savedNote), recordsOf(notes, recordNote)...))
+		pairs, links := recordsOf(notes, mappingNote), recordsOf(notes, linkNote)
+		if cells == nil && r.reversing {
+			if key, _ := r.target(pairs, nil); key != nil {
+				return r.forward(s, record{key: pairs[0].key}, unbornNote, key)
+			}
+		}
+		for _, c := range cells {
+			why, err := r.translateCell(s, c, pairs, links)
+			if err == nil && visit != nil {
+				err = visit(c, why)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}, s.byOld)
+}
+
+func (r *run) translateCell(s *survey, c cell, pairs, links []record) (unmapped string, err error) {
+	rec, kind := c.record, goneNote
+	var value []byte
+	if c.earlier != nil {
+		value = c.earlier.value // a tombstone has no field to map by
+	}
+	key, why := r.target(pairs, value)
+	if r.m.InPlace() && r.sideOf(c.key) == neither {
+		key, why = nil, noSide
+	}
+	switch {
+	case c.live():
+		s.counts.OldKeys++
+		if kind, unmapped = liveNote, why; key == nil {
+			s.counts.Unmapped++
+			s.problems.add(why, r.example(c.record, oldSide))
+			kind = strayNote
+		}
+	case c.erased():
+		if kind = erasedNote; c.earlier != nil {
+			rec = *c.earlier
+		}
+		if key == nil && r.reversing {
+			s.problems.add(erasedUnmapped, r.example(rec, oldSide))
+		}
+	default:
+		s.counts.OldTombstones++
+	}
+	if key != nil {
+		return unmapped, r.forward(s, rec, kind, key)
+	}
+	// A deleted user may have left the mapping. The records that publish wrote still know the way.
+	rec.linked = true
+	for i, link := range links {
+		if kind != erasedNote && (i == 0 || !bytes.Equal(link.other, links[i-1].other)) && err == nil {
+			err = r.forward(s, rec, kind, link.other)
+		}
+	}
+	return unmapped, err
+}
+
+func (r *run) forward(s *survey, old record, kind uint8, newKey []byte) error {
+	old.other = newKey
+	return s.byNew.Add(old.note(idOf(r.newKeys, newKey), kind))
+}
+
+// survey reads and translates. The caller closes the result, also after an error.
+func (r *run) survey(ctx context.Context, visit oldVisit) (*survey, error) {
+	s := &survey{byOld: fold.NewNotes(r.limits), byNew: fold.NewNotes(r.limits)}
+	err := r.read(ctx, s)
+	if err == nil && r.reversing {
+		err = r.readBackups(s)
+	}
+	if err == nil {
+		err = r.translate(ctx, s, visit)
+	}
+	return s, err
+}

@@ -1,0 +1,192 @@
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/drill"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/fold"
+	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/retry"
+	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/topicconfig"
+)
+
+const maxRounds = 5
+
+// difference says how a new key differs from the old side, and whether the cutover exempts that.
+func (r *run) difference(p *pair) (cause string, exempt bool) {
+	value, _ := p.wanted()
+	switch {
+	case p.scattered:
+		return scattered, false
+	case p.cell != nil && p.cell.overtaken:
+		return overtaken, false
+	case p.collided, r.same(value, p.value()), value == nil && p.stray:
+		return "", false
+	case value == nil:
+		cause = staleNew
+	case !p.live():
+		cause = missingNew
+	case r.compareVersions(value, p.value()) != 0:
+		cause = otherVersion
+	default:
+		cause = otherValue
+	}
+	c := r.ledger.Cutover
+	if c == nil {
+		return cause, false
+	}
+	keep, known := topicconfig.Int(r.snapshot.Topic(r.m.To).Value(topicconfig.DeleteRetention).Value)
+	purged := p.cell == nil && c.Carried && known && time.Since(c.Time).Milliseconds() > keep
+	return cause, r.ahead(p) || purged || cause == staleNew && r.ledger.Retire != nil
+}
+
+// position changes with every record on either side.
+func (p *pair) position() (sum int64) {
+	for _, n := range p.notes {
+		if n.Kind != suspectNote {
+			sum = max(sum, n.Row) // by time, since the cleaner may remove records meanwhile
+		}
+	}
+	if p.cell != nil {
+		sum += p.cell.offset
+	}
+	return sum
+}
+
+// compareOnce reads both sides. In the first round every key that differs is a suspect. Later only
+// the suspects count: one that matches is cleared, and one that is unchanged and differs is found.
+func (r *run) compareOnce(ctx context.Context, suspects, next *fold.Notes, found *problems) (*survey, error) {
+	s, err := r.survey(ctx, nil)
+	defer s.close()
+	if err != nil {
+		return s, err
+	}
+	var oldSum, newSum uint64
+	err = r.pairs(ctx, s, func(p *pair) error {
+		if p.winner != nil {
+			oldSum += fold.Share(p.id, r.values.Record(p.winner.value).Digest)
+		}
+		if p.live() {
+			newSum += fold.Share(p.id, r.values.Record(p.value()).Digest)
+		}
+		cause, exempt := r.difference(p)
+		before := p.notes[len(p.notes)-1]
+		switch {
+		case exempt:
+			s.counts.Exempt++
+		case cause == "", suspects.Len() > 0 && before.Kind != suspectNote:
+		case suspects.Len() == 0 || before.Offset != p.position():
+			return next.Add(fold.Note{ID: p.id, Kind: suspectNote, Offset: p.position()})
+		case cause == missingNew:
+			found.add(cause, r.example(*p.winner, oldSide))
+		default:
+			found.add(cause, r.example(p.cell.record, newSide))
+		}
+		return nil
+	}, suspects)
+	s.counts.OldChecksum, s.counts.NewChecksum = fold.Checksum(oldSum), fold.Checksum(newSum)
+	return s, err
+}
+
+// compare judges old against new, and after the cutover the target against its own source too.
+func (r *run) compare(ctx context.Context) error {
+	var found problems
+	suspects := fold.NewNotes(r.limits)
+	defer func() { suspects.Close() }()
+	for round := 0; ; round++ {
+		next := fold.NewNotes(r.limits)
+		s, err := r.compareOnce(ctx, suspects, next, &found)
+		suspects.Close()
+		if suspects = next; err != nil {
+			return err
+		}
+		if next.Len() == 0 || round == maxRounds {
+			s.counts.InFlight, r.result.Counts = next.Len(), &s.counts
+			r.tell(s.problems)
+			r.tell(found)
+			r.judgeWhole(s)
+			return r.drillTarget(ctx)
+		}
+		r.o.Progress(fmt.Sprintf("rechecking %s in %s", phrase.Count(next.Len(), "key"), r.o.Settle))
+		retry.Sleep(ctx, r.o.Settle)
+	}
+}
+
+func (r *run) judgeWhole(s *survey) {
+	unknown := func(cause string) {
+		r.findings = append(r.findings, rules.Must(rules.MigrateDiffers).Unknown(r.m.Pos, finding.Finding{Topic: r.m.To, Count: s.counts.InFlight}, cause))
+	}
+	if s.counts.InFlight > 0 {
+		unknown(phrase.Count(s.counts.InFlight, "key") + " kept changing and never matched")
+	}
+	if s.counts.OldKeys+s.counts.NewKeys == 0 {
+		unknown("both sides are empty, which proves nothing")
+	}
+	if s.late > 0 {
+		r.add(rules.MigrateDiffers, finding.Finding{
+			Topic: r.m.From, Cause: "after-cutover", Count: s.late, Message: "producers wrote " + phrase.Count(s.late, "record") + " under old keys after the cutover",
+			Fix: "Stop them, publish, and record the cutover again.",
+		})
+	}
+}
+
+// drillTarget gives the exempt keys a judge, where the target has a source.
+func (r *run) drillTarget(ctx context.Context) error {
+	if r.ledger.Cutover == nil || r.m.New.Source.URL == "" {
+		return nil
+	}
+	c, err := drill.Select(r.c, []string{r.m.To})
+	if err != nil {
+		return mistake{err}
+	}
+	o := drill.Options{
+		Rules:  rules.Selection{}.Only("drill", "topic").Skip(rules.DrillSlowdown, rules.DrillTombstoneRisk, rules.DrillCleanerLag),
+		Getenv: r.o.Getenv, Settle: r.o.Settle, Memory: r.o.Memory, ShowData: r.o.ShowData, Progress: r.o.Progress, Meter: r.o.Meter,
+	}
+	if r.m.InPlace() {
+		o.Ignore = func(key []byte) bool { return r.sideOf(key) != newSide }
+	}
+	result, err := drill.Run(ctx, r.k, c, o)
+	if err != nil {
+		return mistake{err}
+	}
+	for _, f := range result.Findings {
+		if f.Level == finding.Error {
+			f.Rule, f.Message = rules.MigrateDiffers, "against the target's source ("+f.Rule+"), "+f.Message
+		}
+		r.findings = append(r.findings, f)
+	}
+	return nil
+}
+
+// agreed reports whether the findings so far hold nothing against the new keys. No waiver counts here.
+func (r *run) agreed() bool {
+	return !slices.ContainsFunc(r.findings, func(f finding.Finding) bool {
+		return f.Rule != rules.MigrateUnmapped && (f.Fails(finding.Error) || f.MayFail(finding.Error))
+	})
+}
+
+func (r *run) verify(ctx context.Context) error {
+	run := verified{Verdict: finding.Undecided}
+	err := r.compare(ctx)
+	if ctx.Err() != nil || isMistake(err) {
+		return err
+	}
+	if err == nil {
+		run.Agreed, run.Counts, run.Verdict = r.agreed(), *r.result.Counts, finding.Decide(r.findings, finding.Error)
+		// Unmapped keys that a team has waived must not keep the week from starting.
+		if run.Agreed {
+			run.Verdict = finding.Decide(rules.Waive(r.c, slices.Clone(r.findings), time.Now()), finding.Error)
+		}
+	}
+	run.Time = time.Now().UTC()
+	if failed := r.remember(func(l *ledger) { l.Verifies = append(l.Verifies, run) }); failed != nil {
+		return failed
+	}
+	return err
+}
