@@ -48,3 +48,15 @@ func configs(defaults map[string]string, set map[string]*string, asked []string)
 	}
 	return out
 }
+
+// createdConfigs completes kfake's answer to a create, whose missing sources make Java's admin client throw.
+func createdConfigs(sent []kmsg.CreateTopicsResponseTopicConfig) (all []kmsg.CreateTopicsResponseTopicConfig) {
+	set := map[string]*string{}
+	for _, c := range sent {
+		set[c.Name] = c.Value
+	}
+	for _, c := range configs(topicDefaults, set, nil) {
+		all = append(all, kmsg.CreateTopicsResponseTopicConfig{Name: c.Name, Value: c.Value, Source: int8(c.Source)})
+	}
+	return all
+}
