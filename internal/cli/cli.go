@@ -99,7 +99,7 @@ Each flag but --yes, --allow and --show-data can also be a variable: TOPICGUARD_
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.drill(), sys.explain())
+	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.rehearse(), sys.drill(), sys.explain())
 	return root
 }
 

@@ -94,6 +94,8 @@ func (r *Rule) judgedBy(command string) bool {
 		return false
 	case command == "lint":
 		return r.lint != nil
+	case command == "rehearse":
+		return r.by == command
 	case command == "drill":
 		return r.by == command || r.Area() == "state" && r.check != nil
 	}

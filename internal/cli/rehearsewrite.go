@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/outfile"
+	"github.com/topicguard/topicguard/internal/rehearse"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/rules"
+)
+
+func (f *rehearseFlags) draftPath() string {
+	if f.scope.files == nil {
+		return defaultContract
+	}
+	return f.scope.files[0]
+}
+
+// checkWrite finds what is wrong with the call before the app is run.
+func (f *rehearseFlags) checkWrite() error {
+	info, err := os.Stat(f.draftPath())
+	switch {
+	case len(f.scope.files) > 1, f.draftPath() == "-", err == nil && !info.Mode().IsRegular():
+		return errors.New("--write needs -f to name one file")
+	case f.narrows() || f.o.Race || len(f.o.Owners) > 1:
+		return errors.New("--write drafts all that one app does, so it cannot go with --env, --topic, --group, --race or a second --owner")
+	}
+	trial, err := outfile.Create(f.draftPath(), 0o600)
+	if err == nil {
+		trial.Discard()
+	}
+	return err
+}
+
+func (f *rehearseFlags) mayWrite() error {
+	if _, err := os.Lstat(f.draftPath()); f.write && !f.yes && err == nil {
+		return fmt.Errorf("%s exists; name another file with -f, or replace it with --yes", f.draftPath())
+	}
+	return nil
+}
+
+func refused(r *report.Report, refusal error) *report.Report {
+	r.Verdict, r.Refusal = finding.Fail, refusal.Error()
+	return r
+}
+
+// draft judges the recording against its own draft, and writes only one that does not fail.
+func (f *rehearseFlags) draft(sys System, rec *rules.Recording, code *int) (*report.Report, error) {
+	if rec.IsEmpty() || rec.Cut != "" {
+		sys.say(f.draftPath() + " was not written")
+		return f.judge(&rec.App, contract.Filter{}, rec, code)
+	}
+	data, c, err := rehearse.Draft(rec, f.draftPath(), append(f.o.Owners, "")[0])
+	if err != nil {
+		return nil, err
+	}
+	r, err := f.judge(c, contract.Filter{}, rec, code)
+	if err != nil || r.Verdict == finding.Fail {
+		sys.say(f.draftPath() + " was not written")
+		return r, err
+	}
+	if refusal := f.mayWrite(); refusal != nil { // it may have appeared while the app ran
+		return refused(r, refusal), nil
+	}
+	mode := os.FileMode(0o644)
+	if info, err := os.Stat(f.draftPath()); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := outfile.Write(f.draftPath(), data, mode); err != nil {
+		return nil, err
+	}
+	sys.say("wrote " + f.draftPath())
+	return r, nil
+}
