@@ -10,12 +10,14 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/creack/pty"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -97,8 +99,10 @@ func TestDeployAppliesAgainAndWaitsForTheGroups(t *testing.T) {
 		w.alter("@t", "segment.ms=5")
 		w.write("go", "")
 		w.eventually("the drift is put right", func() bool { return w.overrides("@t")["segment.ms"] == "86400000" })
+		time.Sleep(time.Second)
+		w.alter("@t", "segment.ms=6") // as an app does just before it joins
 		w.join("@g", "@t")
-		(<-done).exits(0).takes("done set @t segment.ms")
+		(<-done).exits(0).takes("done set @t segment.ms", "done set @t segment.ms")
 	})
 }
 
@@ -113,7 +117,7 @@ func TestSignalsAndStreamsPassThroughAndNoChildIsLeft(t *testing.T) {
 		w := fakeWorld(t)
 		w.create("@t", 1)
 		w.contract(`topics: {"@t": {}}`)
-		cmd := w.process(append(words(command), "--", "sh", "-c",
+		cmd := w.process(append(words(command), "--report=json="+w.path("r.json"), "--", "sh", "-c",
 			`trap 'echo usr1' USR1; trap 'exit 42' TERM; read line; (trap '' TERM USR1; exec sleep 600) & echo "$line $!"; while :; do sleep 0.05; done`)...)
 		cmd.Stdin = strings.NewReader("hello\n")
 		stdout, err := cmd.StdoutPipe()
@@ -130,6 +134,31 @@ func TestSignalsAndStreamsPassThroughAndNoChildIsLeft(t *testing.T) {
 			t.Errorf("%s: %v after %q", command, cmd.ProcessState, lines.Text())
 		}
 		w.eventually("the grandchild is gone", func() bool { return !alive(pid) })
+		if report, _ := os.ReadFile(w.path("r.json")); !strings.Contains(string(report), "interrupted") || strings.Contains(string(report), `"pass"`) {
+			t.Errorf("%s: %s", command, report)
+		}
+	}
+}
+
+func TestCtrlCAtATerminalIsNoPass(t *testing.T) {
+	w := fakeWorld(t)
+	w.create("@t", 1)
+	w.contract(`topics: {"@t": {}}`)
+	cmd := w.process("guard", "--", "sh", "-c", `trap 'exit 0' INT; read line </dev/tty; (trap '' HUP; exec sleep 600) & echo "pid $!"; while :; do sleep 0.05; done`)
+	terminal, err := pty.Start(cmd)
+	w.must(err)
+	defer terminal.Close()
+	_, err = terminal.WriteString("typed\n")
+	w.must(err)
+	pid := 0
+	for lines := bufio.NewScanner(terminal); pid == 0 && lines.Scan(); {
+		_, _ = fmt.Sscanf(lines.Text(), "pid %d", &pid) // other lines do not match
+	}
+	_, err = terminal.WriteString("\x03")
+	w.must(err)
+	_, _ = io.Copy(io.Discard, terminal) // a closed terminal is an error on Linux
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 || runtime.GOOS == "linux" && alive(pid) {
+		t.Errorf("%v; the grandchild is alive: %v", cmd.ProcessState, alive(pid))
 	}
 }
 

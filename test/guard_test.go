@@ -16,12 +16,17 @@ import (
 	"github.com/topicguard/topicguard/internal/report"
 )
 
-// guarded runs a guard whose command lasts as long as meanwhile does.
 func (w *world) guarded(flags string, meanwhile func(), opts ...kgo.Opt) result {
+	w.Helper()
+	return w.during("guard --interval 100ms "+flags, meanwhile, opts...)
+}
+
+// during runs a wrapper whose command lasts as long as meanwhile does.
+func (w *world) during(line string, meanwhile func(), opts ...kgo.Opt) result {
 	w.Helper()
 	done := make(chan result, 1)
 	go func() {
-		done <- w.wrap(words("guard --interval 100ms "+flags), "touch started; until [ -e finish ]; do sleep 0.02; done; rm started finish", opts...)
+		done <- w.wrap(words(line), "touch started; until [ -e finish ]; do sleep 0.02; done; rm started finish", opts...)
 	}()
 	w.eventually("the command has started", func() bool { return w.has("started") || len(done) > 0 })
 	meanwhile()
@@ -97,6 +102,11 @@ func TestGuardRemembersWhatHealed(t *testing.T) {
 			w.guarded(flags, func() { cut.Store(true); time.Sleep(outage); cut.Store(false) }, watcher).exits(3).span("unknown")
 		}
 		w.wrap(words("guard"), "exit 5").exits(5)
+		w.guarded("--interval 1h", func() {
+			w.deleteTopics()
+			w.eventually("the topic is gone", func() bool { return w.partitions("@t") == 0 })
+			w.create("@t", 1, "segment.ms=86400000")
+		}).exits(1).says("deleted and created again")
 	})
 }
 
@@ -112,5 +122,12 @@ func TestAConsumerThatHoldsAndDoesNothingIsStalled(t *testing.T) {
 		w.guarded("--grace 300ms", idle).exits(0).says("Lag at the end: @g 1")
 		w.put("p1:b=1")
 		w.guarded("--grace 300ms", idle).exits(1).finds("error group/stalled @g @s [1]")
+		// Neither its absences nor its stays are as long as the grace.
+		w.guarded("--grace 1500ms", func() {
+			for began := time.Now(); time.Since(began) < 4500*time.Millisecond; consumer = w.join("@g", "@s") {
+				consumer.Close()
+				time.Sleep(300 * time.Millisecond)
+			}
+		}).exits(1).says("group/stalled")
 	})
 }

@@ -124,6 +124,8 @@ topics:
 	apply := []string{w.self(), "apply", "--yes", "-f", w.path("topicguard.yaml")}
 	w.rehearse("", apply...).exits(0).finds()
 	w.rehearse("--race", apply...).exits(0).finds().says("2 creation races lost")
+	w.contract(`topics: {orders: {partitions: 3, replicas: 3, config: {retention.ms: 1d}}}`)
+	w.rehearse("--race", w.self(), "as-app", "ensure "+w.dir).exits(0).finds()
 }
 
 func TestRace(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/topicguard/topicguard"
 )
 
 // The test binary doubles as an app to rehearse. Each argument after the first is one step.
@@ -69,6 +71,12 @@ func (a *app) take(step []string) (err error) {
 		time.Sleep(time.Hour)
 	case "join":
 		a.join(kgo.ConsumerGroup(args[0]), kgo.ConsumeTopics(args[1:]...))
+	case "ensure":
+		contract, err := topicguard.Load(os.DirFS(args[0]), ".")
+		if err == nil {
+			_, err = topicguard.Ensure(a.ctx, a.client(), contract)
+		}
+		return err
 	case "heartbeat":
 		return a.heartbeat(args[0], args[1])
 	default:

@@ -1,15 +1,15 @@
-// Package child runs the user's commands.
-//
-// Each gets a process group of its own, so that a signal reaches all that it started.
+// Package child runs the user's commands, so that a signal reaches all that they started.
 package child
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -55,6 +55,7 @@ const (
 // A Process is a command that has started.
 type Process struct {
 	cmd  *exec.Cmd
+	mark string // a variable by which its descendants are known
 	done chan struct{}
 	code int
 }
@@ -62,17 +63,15 @@ type Process struct {
 // Start starts a command.
 func Start(c Command) (*Process, error) {
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(os.Environ(), c.Env...), c.Stdin, c.Stdout, c.Stderr
+	p := &Process{cmd: cmd, mark: "_TOPICGUARD_CHILD_" + rand.Text() + "=1", done: make(chan struct{})}
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), c.Env, []string{p.mark}), c.Stdin, c.Stdout, c.Stderr
 	cmd.WaitDelay = 200 * time.Millisecond // a daemon that it starts may keep the streams open
-	restore := isolate(cmd)
+	isolate(cmd)
 	if err := cmd.Start(); err != nil {
-		restore()
 		return nil, err
 	}
-	p := &Process{cmd: cmd, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
-		defer restore()
 		_ = cmd.Wait() // the state says it all
 		p.code = cmd.ProcessState.ExitCode()
 		if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {

@@ -15,7 +15,7 @@ var (
 // Shell returns the arguments that run a line of shell.
 func Shell(line string) []string { return []string{"cmd", "/C", line} }
 
-func isolate(*exec.Cmd) (restore func()) { return func() {} }
+func isolate(*exec.Cmd) {}
 
 // signal leaves Ctrl-C to the console, which gives it to the command too. Anything else ends its tree.
 func (p *Process) signal(sig os.Signal) {

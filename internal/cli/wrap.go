@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/topicguard/topicguard/internal/child"
 	"github.com/topicguard/topicguard/internal/deploy"
+	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/guard"
 	"github.com/topicguard/topicguard/internal/monitor"
 	"github.com/topicguard/topicguard/internal/report"
@@ -37,8 +39,12 @@ func (f *outputFlags) emitAround(ctx context.Context, sys System, r *report.Repo
 	switch {
 	case err != nil:
 		return err
-	case ctx.Err() != nil && r.CommandExit != nil && *r.CommandExit != 0:
-		return exit(*r.CommandExit)
+	case ctx.Err() != nil && r.CommandExit != nil:
+		// What was seen until then is kept, and is never a pass.
+		if r.Refusal = "the run was interrupted"; r.Verdict == finding.Pass {
+			r.Verdict = finding.Undecided
+		}
+		return cmp.Or(f.write(sys, sys.Stderr, r), error(exit(cmp.Or(*r.CommandExit, exitInterrupted))))
 	}
 	return f.emit(ctx, sys, sys.Stderr, r)
 }

@@ -67,14 +67,21 @@ func (d Deployment) Run(ctx context.Context) (*report.Report, error) {
 	return r, nil
 }
 
-// afterwards applies again, since the apps may have changed a topic as they started, and waits for the groups.
+// afterwards applies again and waits for the groups. It ends on an apply, since an app may change a topic just before it joins.
 func (d Deployment) afterwards(ctx context.Context) apply.Result {
-	result := apply.Run(ctx, d.Client, d.Contract, d.Apply)
 	d.Groups.Rules = d.Apply.Rules.Only(rules.GroupMissing, rules.GroupUnassigned)
-	if d.report(result).Verdict == finding.Pass && d.Groups.Rules.Judges("check", d.Contract) {
-		result.Findings = append(result.Findings, monitor.Check(ctx, d.Client, d.Contract, d.Groups).Findings...)
+	var steps []plan.Step
+	var groups []finding.Finding
+	for waited := false; ; waited = true {
+		result := apply.Run(ctx, d.Client, d.Contract, d.Apply)
+		grew := slices.ContainsFunc(result.Steps, func(s plan.Step) bool { return s.Action != plan.Set })
+		steps = append(steps, result.Steps...)
+		result.Steps, result.Findings = steps, append(result.Findings, groups...)
+		if d.report(result).Verdict != finding.Pass || !d.Groups.Rules.Judges("check", d.Contract) || waited && !grew {
+			return result
+		}
+		groups = monitor.Check(ctx, d.Client, d.Contract, d.Groups).Findings
 	}
-	return result
 }
 
 func (d Deployment) report(r apply.Result) *report.Report {

@@ -65,7 +65,8 @@ func (g *Guard) Run(ctx context.Context, command child.Command) (*report.Report,
 			g.look(ctx)
 		case code := <-exited:
 			// A group that is unsettled at the end gets the rest of its grace.
-			for g.look(ctx); g.waiting() && retry.Sleep(ctx, g.Pause(g.Options.Interval)); {
+			g.look(ctx)
+			for limit := g.seen.Add(g.Grace); g.waiting() && !g.seen.After(limit) && retry.Sleep(ctx, g.Pause(g.Options.Interval)); {
 				g.look(ctx)
 			}
 			return g.report(code), nil
@@ -104,6 +105,9 @@ func (g *Guard) look(ctx context.Context) {
 	}
 	g.last, g.seen = r, now
 	for _, e := range began {
+		if _, waived := rules.WaiverFor(g.Contract, e.Finding, now); e.Finding.Level == finding.Error && (waived || !g.Options.Rules.Has(e.Finding.Rule)) {
+			continue
+		}
 		g.keep(e)
 		g.tell(string(e.Finding.Level), e)
 	}

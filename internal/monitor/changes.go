@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/rules"
 )
 
 type subject struct {
@@ -88,7 +90,7 @@ func (c *Changes) Observe(r Result, now time.Time, excused func(finding.Finding)
 	return began, ended
 }
 
-// moments returns what leaves no finding behind: a member that was replaced, or a topic that was.
+// moments returns what no single check can show: a member that was replaced, or a topic that was.
 func (c *Changes) moments(s *cluster.Snapshot) (found []finding.Finding) {
 	if s.Unreachable != "" {
 		return nil
@@ -110,7 +112,9 @@ func (c *Changes) moments(s *cluster.Snapshot) (found []finding.Finding) {
 	for _, name := range slices.Sorted(maps.Keys(s.Topics)) {
 		before, now := c.ids[name], s.Topics[name].ID
 		if ids[name] = cmp.Or(now, before); before != "" && before != ids[name] {
-			found = append(found, finding.Finding{Level: finding.Info, Topic: name, Message: "the topic was deleted and created again"})
+			found = append(found, rules.Must(rules.TopicMissing).New(contract.Pos{}, finding.Finding{
+				Topic: name, Cause: "re-created", Message: "the topic was deleted and created again between two checks", Fix: "Find out what deleted it: its records are gone.",
+			}))
 		}
 	}
 	c.members, c.ids = members, ids

@@ -27,6 +27,7 @@ type standstill struct {
 	committed, end int64
 	since          time.Time
 	confirmed      bool // a record does wait below end
+	interrupted    bool // nobody held the partition for part of the time
 }
 
 // stalls remembers only the partitions that lag now, so it does not grow with time.
@@ -37,7 +38,11 @@ func (s *stalls) judge(ctx context.Context, k *kafka.Client, c *contract.Contrac
 	var findings []finding.Finding
 	for _, g := range c.Groups {
 		seen := snap.Group(g.Name)
-		if g.Expect == contract.Offsets || seen.Idle() {
+		if g.Expect == contract.Offsets {
+			continue
+		}
+		if seen.Idle() {
+			next.keepAbsent(*s, g.Name)
 			continue
 		}
 		for _, topic := range g.Topics {
@@ -67,6 +72,15 @@ func (s *stalls) judge(ctx context.Context, k *kafka.Client, c *contract.Contrac
 	return findings
 }
 
+func (s stalls) keepAbsent(before stalls, group string) {
+	for at, still := range before {
+		if at.group == group {
+			still.interrupted = true
+			s[at] = still
+		}
+	}
+}
+
 func whyUnread(g *cluster.Group, t *cluster.Topic, topic string) string {
 	switch {
 	case !g.Exists.Known:
@@ -83,13 +97,17 @@ func whyUnread(g *cluster.Group, t *cluster.Topic, topic string) string {
 func (s standstill) follow(ctx context.Context, k *kafka.Client, at place, g *cluster.Group, now time.Time, grace time.Duration) (_ standstill, stalled bool, err error) {
 	p := g.Positions[at.topic][at.partition]
 	from := max(p.Committed, p.Start.Value)
-	// The clock runs on through a rebalance: a consumer that keeps crashing on one record rebalances each time.
+	// The clock runs on while nobody holds the partition, or a consumer that keeps
+	// crashing on one record would pass. A restart has a grace of its own, so it gets two.
 	held := g.Held(at.topic)[at.partition]
+	if s.interrupted = s.interrupted || !held; s.interrupted {
+		grace *= 2
+	}
 	switch {
-	case from >= p.End.Value, !held && !g.Rebalancing():
+	case from >= p.End.Value:
 		return standstill{}, false, nil
 	case s.since.IsZero() || s.committed != p.Committed:
-		return standstill{committed: p.Committed, end: p.End.Value, since: now}, false, nil
+		return standstill{committed: p.Committed, end: p.End.Value, since: now, interrupted: !held}, false, nil
 	case now.Sub(s.since) <= grace || !held && !s.confirmed:
 		return s, false, nil
 	case !s.confirmed:

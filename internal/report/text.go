@@ -105,8 +105,10 @@ func (p *page) findings(findings []finding.Finding, levels ...finding.Level) {
 // extent writes "6 topics", or "24 values on 6 topics" where a topic has several findings.
 func extent(findings []finding.Finding) string {
 	subjects, noun := distinct(findings, finding.Finding.Subject), "topic"
-	if findings[0].Group != "" {
+	if groups := distinct(findings, func(f finding.Finding) string { return f.Group }); len(groups) == len(subjects) {
 		noun = "group"
+	} else if groups != nil {
+		return phrase.Count(len(findings), "finding")
 	}
 	switch {
 	case len(subjects) == 0:

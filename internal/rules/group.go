@@ -41,7 +41,8 @@ var groupRules = []*Rule{
 		Why:   "A consumer that is stuck, or dead and not yet timed out, looks healthy in any single check.",
 		Fix:   "Look at the consumer's log for a record that it keeps retrying, or a call that never returns.",
 		Notes: "`guard` and `watch` judge it: the committed offset has stood still for --grace while a record waited. " +
-			"Keep --grace above the consumers' commit interval.",
+			"Across a restart it is twice that. Keep --grace above the consumers' commit interval. " +
+			"Where a group never committed, every record counts as waiting, whatever its auto.offset.reset.",
 	},
 }
 

@@ -79,9 +79,15 @@ func (w *Watcher) Step(ctx context.Context) {
 		return
 	}
 	next := &state{at: time.Now(), took: time.Since(began), reachable: result.Snapshot.Unreachable == "", contractValid: w.loadError == "", checks: 1, repairs: w.repairs}
+	w.logChanges(result, next.at)
+	for i, f := range result.Findings {
+		// Within its grace a group has not failed, and it has not passed either.
+		if f.Level == finding.Error && w.Excused(f, next.at) {
+			result.Findings[i].Level, result.Findings[i].Stakes, result.Findings[i].Cause = finding.Unknown, finding.Error, "the group is unsettled, and within its grace"
+		}
+	}
 	next.report = result.Report("watch", w.Contract, w.Options, w.Options.FailOn)
 	next.report.Lag = monitor.Lags(w.Contract, result.Snapshot)
-	w.logChanges(result, next.at)
 	before := w.state.Load()
 	if before != nil {
 		next.checks += before.checks
