@@ -7,7 +7,7 @@ linters:
       rules:
         pure:
           files:
-            - "**/internal/{cluster,compare,decode,dump,finding,phrase,plan,rules,topicconfig,units}/*.go"
+            - "**/internal/{admit,cluster,compare,decode,dump,finding,phrase,plan,rules,topicconfig,units}/*.go"
             - "!$test"
           deny:
             - {pkg: os, desc: this package does no I/O}

@@ -51,7 +51,10 @@ func buildState(n *node, topicPrefix string) (*State, error) {
 			Slowdown:   gates.get("slowdown").fraction(0.2),
 			CleanerLag: gates.get("cleaner_lag").duration(30 * time.Minute),
 			Every:      gates.get("every").duration(7 * 24 * time.Hour),
+
+			TombstoneP95: gates.get("tombstone_p95").duration(5 * time.Minute),
 		},
+		Probe: buildProbe(n.get("probe")),
 	}
 	if s.Source.Key == nil {
 		for _, column := range s.Key.Template.Columns {

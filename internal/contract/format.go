@@ -79,13 +79,16 @@ var (
 			"fields":  columnsShape("Value field or JSON Pointer: column. Unset: every other column, under its own name."),
 			"null_as": text("The CSV cell that stands for null."),
 		}),
-		"gates": object("The limits that a drill is held to.", fields{
+		"gates": object("The limits that a drill and a probe are held to.", fields{
 			"mismatches":  number("How many keys may be missing or different. Default 0.", 0, math.MaxInt64),
 			"key_count":   readable("How far the two sides' key counts may differ. Default 0.1%.", units.Percent, "integer"),
 			"slowdown":    readable("How much slower than its baseline a rebuild may be. Default 20%.", units.Percent, "integer"),
 			"cleaner_lag": duration("How long cleaner lag may last. Default 30m."),
 			"every":       duration("How often a drill must pass. Default 7d."),
+
+			"tombstone_p95": duration("How long 95% of a probe's deletes may take to arrive. Default 5m."),
 		}),
+		"probe": probeShape,
 	})
 
 	groupShape = object("", fields{

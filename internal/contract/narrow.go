@@ -1,10 +1,13 @@
 package contract
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/topicguard/topicguard/internal/phrase"
 )
 
 // A Filter picks part of a contract. Each kind of filter that is given must match.
@@ -114,4 +117,16 @@ func Match(glob, name string) bool {
 		}
 	}
 	return true
+}
+
+// StateTopic finds a state topic by its name, with or without the environment's prefix.
+func (c *Contract) StateTopic(name string) (*Topic, error) {
+	switch t := cmp.Or(c.Topic(name), c.Topic(c.topicPrefix+name)); {
+	case t == nil:
+		return nil, fmt.Errorf("the contract has no topic %q%s", name, phrase.Suggest(name, c.Declared))
+	case t.State == nil:
+		return nil, fmt.Errorf("%s has no state section in the contract", t.Name)
+	default:
+		return t, nil
+	}
 }

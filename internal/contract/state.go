@@ -14,6 +14,7 @@ type State struct {
 	Tombstones Tombstones
 	Source     Source
 	Gates      Gates
+	Probe      *Probe // nil if no key is reserved
 	// Fingerprint changes with what the section says, and not with its layout.
 	Fingerprint string
 }
@@ -86,9 +87,10 @@ func (s Source) Expand(getenv func(string) string) (url string, err error) {
 	return url, err
 }
 
-// Gates are the limits that a drill is held to.
+// Gates are the limits that a drill and a probe are held to.
 type Gates struct {
 	Mismatches         int64
 	KeyCount, Slowdown float64 // fractions
 	CleanerLag, Every  time.Duration
+	TombstoneP95       time.Duration
 }

@@ -23,6 +23,7 @@ type Report struct {
 	Topics   []Topic           `json:"topics"`
 	Steps    []plan.Step       `json:"steps,omitzero"`
 	Drills   []Drill           `json:"drills,omitzero"`
+	Probe    *Probe            `json:"probe,omitempty"`
 	Timeline []Span            `json:"timeline,omitzero"`
 	Lag      []Lag             `json:"lag,omitzero"`
 	// CommandExit is the exit code of the user's command, if it ran.

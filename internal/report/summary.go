@@ -58,7 +58,7 @@ func stepCounts(r *Report) []string {
 
 func scope(r *Report) string {
 	text := phrase.Count(r.Scope.Topics, "topic")
-	if r.Scope.Groups > 0 && r.Command != "plan" && r.Command != "apply" && r.Command != "drill" {
+	if r.Scope.Groups > 0 && r.Command != "plan" && r.Command != "apply" && r.Command != "drill" && r.Command != "probe" {
 		text += " and " + phrase.Count(r.Scope.Groups, "group")
 	}
 	if r.Command == "lint" {

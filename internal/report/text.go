@@ -15,12 +15,13 @@ func Text(w io.Writer, r *Report, style Style) error {
 	p := newPage(w, style)
 	p.steps(r.Steps)
 	p.drills(r.Drills)
+	p.probe(r.Probe)
 	p.timeline(r.Timeline, r.Lag)
 	// A held step has said all there is to say of its findings.
 	findings := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return f.Cause == finding.CauseHeld && r.Steps != nil })
 	p.findings(findings, finding.Error, finding.Warning)
 	p.unknowns(findings, r.FailOn)
-	if r.Steps == nil && r.Drills == nil {
+	if r.Steps == nil && r.Drills == nil && r.Command != "probe" {
 		p.history(r)
 	}
 	if style.Verbose {

@@ -71,7 +71,7 @@ func (r *Rule) Unknown(at contract.Pos, f finding.Finding, cause string) finding
 
 // All returns every rule, in the order of reports.
 func All() []*Rule {
-	return slices.Concat([]*Rule{clusterID}, topicRules, configRules, groupRules, clusterRules, stateRules, drillRules, waiverRules)
+	return slices.Concat([]*Rule{clusterID}, topicRules, configRules, groupRules, clusterRules, stateRules, drillRules, probeRules, waiverRules)
 }
 
 // Find returns the rule with an id.

@@ -96,6 +96,8 @@ func (r *Rule) judgedBy(command string) bool {
 		return r.lint != nil
 	case command == "guard", command == "watch":
 		return r.judgedBy("check") || r.by == "guard"
+	case command == "probe":
+		return r.by == command
 	case command == "drill":
 		return r.by == command || r.Area() == "state" && r.check != nil
 	}

@@ -16,14 +16,9 @@ func Open(ctx context.Context, c Config) (Source, error) {
 	if len(c.Key) == 0 {
 		return nil, mistake("the source has no key; name the key's columns")
 	}
-	if scheme, path, ok := strings.Cut(c.URL, ":"); ok && strings.EqualFold(scheme, "sqlite") {
-		return openDatabase(ctx, c, sqliteEngine(c.path(strings.TrimPrefix(path, "//"))))
-	}
-	if m := schemePrefix.FindStringSubmatch(c.URL); m != nil {
-		e, err := serverEngine(strings.ToLower(m[1]), c.URL[len(m[0]):], c)
-		if err != nil {
-			return nil, err
-		}
+	if e, err := databaseEngine(c); err != nil {
+		return nil, err
+	} else if e != nil {
 		return openDatabase(ctx, c, e)
 	}
 	switch strings.ToLower(filepath.Ext(c.URL)) {
@@ -36,6 +31,17 @@ func Open(ctx context.Context, c Config) (Source, error) {
 	}
 	// It is not quoted, since it may be a connection string with a password.
 	return nil, mistake("the source's url is of no known kind; %s", urlForms)
+}
+
+// databaseEngine returns nil for a url that names no database.
+func databaseEngine(c Config) (*engine, error) {
+	if scheme, path, ok := strings.Cut(c.URL, ":"); ok && strings.EqualFold(scheme, "sqlite") {
+		return sqliteEngine(c.path(strings.TrimPrefix(path, "//"))), nil
+	}
+	if m := schemePrefix.FindStringSubmatch(c.URL); m != nil {
+		return serverEngine(strings.ToLower(m[1]), c.URL[len(m[0]):], c)
+	}
+	return nil, nil
 }
 
 var errBadURL = mistake("the source's url cannot be read; check its port and options, and percent-encode any of @ / ? # %% in a user name or password")

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/probe"
+	"github.com/topicguard/topicguard/internal/report"
+)
+
+type probeFlags struct {
+	scope   scopeFlags
+	cluster clusterFlags
+	out     outputFlags
+	o       probe.Options
+	yes     bool
+}
+
+func (sys System) probe() *cobra.Command {
+	var f probeFlags
+	cmd := &cobra.Command{
+		Use:   "probe TOPIC",
+		Short: "Test a state topic's delete path with a reserved key",
+		Long: `Test a state topic's delete path with the key that state.probe reserves.
+
+It writes create, update, empty value, delete, re-create and delete, and verifies each for a live reader, one that
+resumes and a bootstrap; with probe.observe, in your own consumer too. It shows the records and asks first,
+refuses a key that holds real data, and leaves its key deleted.`,
+		Example: "  topicguard probe customer-preference -b localhost:9092\n  topicguard probe customer-preference -b localhost:9092 --rounds 20 --yes",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			c, err := f.load(sys, names)
+			if err != nil {
+				return err
+			}
+			return f.run(cmd.Context(), sys, c)
+		},
+	}
+	flags := cmd.Flags()
+	f.scope.register(flags)
+	f.cluster.register(flags)
+	f.out.register(flags)
+	flags.BoolVarP(&f.yes, "yes", "y", false, "write without asking")
+	flags.IntVar(&f.o.Rounds, "rounds", 5, "with probe.observe, time this `number` of further creates and deletes")
+	durationFlag(flags, &f.o.Settle, "settle", 2*time.Second, "with probe.observe, the pause before a step that should change nothing is judged")
+	return cmd
+}
+
+func (f *probeFlags) load(sys System, names []string) (*contract.Contract, error) {
+	c, sel, err := f.scope.load(sys)
+	switch err := errors.Join(err, f.out.prepare(f.scope.files, probe.Files(c, sys.Getenv))); {
+	case len(names) != 1:
+		return nil, errors.New("name the one topic to probe")
+	case err != nil:
+		return nil, err
+	case f.o.Rounds < 1 || f.o.Rounds > 10_000:
+		return nil, errors.New("--rounds takes a number from 1 to 10000")
+	case !sel.Judges("probe", c):
+		return nil, errNothingToJudge
+	}
+	f.o.Rules = sel
+	return probe.Select(c, names[0])
+}
+
+func (f *probeFlags) run(ctx context.Context, sys System, c *contract.Contract) error {
+	k, done, err := f.cluster.connect(sys)
+	if err != nil {
+		return err
+	}
+	defer done()
+	f.o.Getenv, f.o.Progress, f.o.Meter = sys.Getenv, sys.say, sys.meter
+	f.o.Confirm = func(plan []string) error {
+		for _, line := range plan {
+			fmt.Fprintln(sys.Stderr, phrase.Printable(line))
+		}
+		if f.yes {
+			return nil
+		}
+		return sys.confirm(ctx, func() string { return "Write them?" })
+	}
+	result, err := probe.Run(ctx, k, c, f.o)
+	if err != nil {
+		return err
+	}
+	r := report.New("probe", c, result.Snapshot, f.o.Rules, result.Findings, f.out.level())
+	if r.Probe = result.Probe; result.Refusal != nil {
+		r.Verdict, r.Refusal = finding.Fail, result.Refusal.Error()
+	}
+	return f.out.emit(ctx, sys, sys.Stdout, r)
+}
