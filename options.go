@@ -12,7 +12,7 @@ import (
 	"github.com/topicguard/topicguard/internal/rules"
 )
 
-// An Option tunes [Check] or [Ensure].
+// An Option tunes [Check] or [Ensure]. [Timeout] also tunes [NewWriter] and [Replay].
 type Option func(*settings)
 
 type settings struct {
@@ -38,6 +38,23 @@ func Timeout(d time.Duration) Option { return func(s *settings) { s.timeout = d 
 // Allow releases the steps that [Ensure] holds for the named risks: "data-loss" and "key-remap".
 func Allow(risks ...string) Option { return func(s *settings) { s.allow = append(s.allow, risks...) } }
 
+func settle(options []Option) settings {
+	s := settings{timeout: 30 * time.Second}
+	for _, option := range options {
+		option(&s)
+	}
+	return s
+}
+
+// timed reads the options of a call that takes only a timeout.
+func timed(client *kgo.Client, options []Option) (*kafka.Client, error) {
+	s := settle(options)
+	if client == nil || s.timeout <= 0 {
+		return nil, errors.New("topicguard: it needs a client, and a timeout that is above zero")
+	}
+	return &kafka.Client{Kgo: client, Timeout: s.timeout}, nil
+}
+
 // A request is the settings, checked.
 type request struct {
 	client   *kafka.Client
@@ -48,10 +65,7 @@ type request struct {
 }
 
 func prepare(client *kgo.Client, c *Contract, options []Option) (r request, err error) {
-	s := settings{timeout: 30 * time.Second}
-	for _, option := range options {
-		option(&s)
-	}
+	s := settle(options)
 	if client == nil || c == nil || c.c == nil || s.timeout <= 0 || s.wait < 0 {
 		return r, errors.New("topicguard: it needs a client, a contract from Load, and times that are above zero")
 	}

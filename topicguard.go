@@ -1,7 +1,8 @@
 // Package topicguard makes Kafka topics what their contract says, and proves it from the broker.
 //
 // A service embeds its contract, and calls [Ensure] on its own franz-go client
-// before it starts to consume. The package never exits, prints or logs.
+// before it starts to consume. It writes a state topic with a [Writer], and
+// bootstraps from one with [Replay]. The package never exits, prints or logs.
 package topicguard
 
 import (

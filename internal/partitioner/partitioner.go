@@ -2,6 +2,7 @@
 package partitioner
 
 import (
+	"cmp"
 	"hash/crc32"
 	"hash/fnv"
 
@@ -40,3 +41,6 @@ func Named(name string) *Partitioner {
 	}
 	return nil
 }
+
+// OrDefault returns the partitioner to write with: the named one, or else murmur2.
+func OrDefault(name string) *Partitioner { return cmp.Or(Named(name), &All[0]) }

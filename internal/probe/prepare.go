@@ -25,7 +25,7 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.checkFree(ctx); err != nil {
 		return err
 	}
-	placer := partitioner.Named(cmp.Or(r.topic.State.Key.Partitioner, "murmur2"))
+	placer := partitioner.OrDefault(r.topic.State.Key.Partitioner)
 	r.home = place{placer.Place(r.key, len(r.log.Ends)), string(r.key)}
 	if err := r.o.Confirm(r.plan()); err != nil {
 		return refusal{err}
