@@ -99,7 +99,7 @@ Each flag but --yes, --allow, --repair and --show-data can also be a variable: T
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.deploy(), sys.guard(), sys.watch(), sys.drill(), sys.probe(), sys.explain())
+	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.deploy(), sys.guard(), sys.watch(), sys.drill(), sys.probe(), sys.docs(), sys.explain())
 	return root
 }
 

@@ -24,13 +24,17 @@ type scopeFlags struct {
 }
 
 func (f *scopeFlags) register(flags *pflag.FlagSet) {
+	f.registerContract(flags)
+	flags.StringSliceVar(&f.only, "only", nil, "judge only these `rules` or areas, comma-separated")
+	flags.StringSliceVar(&f.skip, "skip", nil, "neither judge nor read for these `rules` or areas, comma-separated")
+}
+
+func (f *scopeFlags) registerContract(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "contract `file` or folder, repeatable; - is standard input (default "+defaultContract+")")
 	flags.StringArrayVar(&f.envs, "env", nil, "lay this `environment` over the contract, repeatable")
 	flags.StringArrayVar(&f.filter.Topics, "topic", nil, "only the topics that match this `glob`, and the groups that read them")
 	flags.StringArrayVar(&f.filter.Groups, "group", nil, "only the groups that match this `glob`, and the topics that they read")
 	flags.StringArrayVar(&f.filter.Owners, "owner", nil, "only this `owner`'s topics and groups, and the topics that those read")
-	flags.StringSliceVar(&f.only, "only", nil, "judge only these `rules` or areas, comma-separated")
-	flags.StringSliceVar(&f.skip, "skip", nil, "neither judge nor read for these `rules` or areas, comma-separated")
 }
 
 var errNoContract = errors.New("there is no " + defaultContract + " here; name the contract with -f")

@@ -53,3 +53,23 @@ func (t Template) Splits(key string, limit int) [][]string {
 	}
 	return all
 }
+
+// String returns the template as the contract has it.
+func (t Template) String() string {
+	if t.Columns == nil {
+		return ""
+	}
+	text := t.Literals[0]
+	for i, column := range t.Columns {
+		text += "{" + column + "}" + t.Literals[i+1]
+	}
+	return text
+}
+
+// PatternText returns the key's pattern as the contract has it.
+func (k Key) PatternText() string {
+	if k.Pattern == nil {
+		return ""
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(k.Pattern.String(), "^(?:"), ")$")
+}

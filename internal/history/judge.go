@@ -54,6 +54,14 @@ func (h *History) LaggingSince(topic, cluster string, partitions []int32, now ti
 	return now
 }
 
+// Last returns the latest drill, whatever came of it.
+func (h *History) Last(topic, cluster string) (Run, bool) {
+	if runs := h.of(topic, cluster); runs != nil {
+		return runs[0], true
+	}
+	return Run{}, false
+}
+
 // LastPass returns the latest complete drill that passed.
 func (h *History) LastPass(topic, cluster string) (Run, bool) {
 	for _, run := range h.of(topic, cluster) {

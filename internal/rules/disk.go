@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/topicguard/topicguard/internal/cluster"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -15,7 +16,10 @@ import (
 	"github.com/topicguard/topicguard/internal/units"
 )
 
-const diskID = "cluster/disk"
+const (
+	diskID    = "cluster/disk"
+	notSummed = "; it is not in the sum"
+)
 
 var clusterDisk = &Rule{
 	ID: diskID, Level: finding.Error, reads: configs, lint: lintDisk, check: checkDisk,
@@ -41,7 +45,7 @@ func (j *judge) replicaBound(t *contract.Topic, value func(key string) cluster.F
 	case !policy.Known:
 		gap(policy.Why)
 	case !topicconfig.Deletes(policy.Value):
-		f := about(t, "it is compact-only, so no setting bounds its size; it is not in the sum")
+		f := about(t, "it is compact-only, so no setting bounds its size"+notSummed)
 		f.Level, f.Fix = finding.Warning, "Leave room for its keys times their size, and for what is not yet cleaned."
 		j.add(t.Pos, f)
 	case !keptOK:
@@ -56,6 +60,28 @@ func (j *judge) replicaBound(t *contract.Topic, value func(key string) cluster.F
 		return float64(kept) + float64(active), true // a float, since a sum of int64 limits can overflow
 	}
 	return 0, false
+}
+
+// declaredValue falls back on Kafka's defaults, but not for retention.bytes, which brokers often set.
+func declaredValue(t *contract.Topic, defaults map[string]string) func(key string) cluster.Fact[string] {
+	return func(key string) cluster.Fact[string] {
+		if value, ok := t.Value(key); ok || key == topicconfig.RetentionBytes {
+			return cluster.Fact[string]{Known: ok, Value: value}
+		}
+		return cluster.Known(defaults[key])
+	}
+}
+
+// DeclaredBound returns the most bytes that one replica of a partition keeps by the contract, or why there is no such bound.
+func DeclaredBound(t *contract.Topic) cluster.Fact[float64] {
+	j := &judge{rule: clusterDisk}
+	if bound, ok := j.replicaBound(t, declaredValue(t, topicconfig.Defaults()), func(string) {}); ok {
+		return cluster.Known(bound)
+	}
+	if j.findings == nil {
+		return cluster.Unknown[float64]("it declares no valid retention.bytes")
+	}
+	return cluster.Unknown[float64](strings.TrimSuffix(j.findings[0].Message, notSummed))
 }
 
 func checkDisk(j *judge) {
@@ -91,16 +117,11 @@ func lintDisk(j *judge) {
 	brokers, defaults, total := j.contract.Cluster.Brokers, topicconfig.Defaults(), 0.0
 	for _, t := range j.contract.Topics {
 		gap := func(string) {
-			f := about(t, "it does not declare partitions and retention.bytes, so only `check` can bound it; it is not in the sum")
+			f := about(t, "it does not declare partitions and retention.bytes, so only `check` can bound it"+notSummed)
 			f.Level, f.Fix = finding.Warning, "Declare both."
 			j.add(t.Pos, f)
 		}
-		bound, ok := j.replicaBound(t, func(key string) cluster.Fact[string] {
-			if value, ok := t.Value(key); ok || key == topicconfig.RetentionBytes {
-				return cluster.Fact[string]{Known: ok, Value: value}
-			}
-			return cluster.Known(defaults[key])
-		}, gap)
+		bound, ok := j.replicaBound(t, declaredValue(t, defaults), gap)
 		if ok && !t.Partitions.IsStated() {
 			gap("")
 		}
