@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/creack/pty"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -182,6 +184,26 @@ func TestAProbeJudgesAConsumerBehindHTTP(t *testing.T) {
 	})
 }
 
+func TestAProbeSeesAKeyComeBack(t *testing.T) {
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	var writes atomic.Int64
+	var dropped atomic.Bool
+	w.probed(w.serve(func(rw http.ResponseWriter, req *http.Request) {
+		// The key is absent before the first write, and once after the last, which is the tenth.
+		if n := writes.Load(); n != 2 && n%2 == 0 && (n < 10 || !dropped.Swap(true)) {
+			http.NotFound(rw, req)
+		}
+	}))
+	count := tap(func(key kmsg.Key, _ []byte) error {
+		if key == kmsg.Produce {
+			writes.Add(1)
+		}
+		return nil
+	})
+	w.probe("", count.option()).exits(1).says("held it again")
+}
+
 func TestAProbeThatCannotObserveIsUnknown(t *testing.T) {
 	w := fakeWorld(t)
 	w.stateTopic(1)
@@ -299,4 +321,23 @@ func TestAProbePutsBackAValueThatItOvertook(t *testing.T) {
 			w.put("foobar=∅")
 		}
 	})
+}
+
+func TestAProbeAsksOnATerminal(t *testing.T) {
+	for answer, want := range map[string]string{"n": "", "y": "foobar=∅/probe"} {
+		w := fakeWorld(t)
+		w.stateTopic(1)
+		w.probed("")
+		cmd := w.process("probe", w.name("@s"))
+		terminal, err := pty.Start(cmd)
+		w.must(err)
+		_, err = terminal.WriteString(answer + "\n")
+		w.must(err)
+		screen, _ := io.ReadAll(terminal) // a closed terminal is an error on Linux
+		if err := cmd.Wait(); (err == nil) != (answer == "y") || !strings.Contains(string(screen), "Write them? [y/N]") {
+			t.Errorf("answer %q: %v:\n%s", answer, err, screen)
+		}
+		w.must(terminal.Close())
+		w.endsWith(0, want)
+	}
 }

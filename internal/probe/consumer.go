@@ -1,8 +1,10 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/retry"
@@ -18,7 +20,7 @@ func (r *run) await(ctx context.Context, s step, flips bool, sent time.Time) (bo
 		retry.Sleep(ctx, max(r.o.Settle, 2*time.Duration(r.done[0].Seconds*float64(time.Second))))
 	}
 	gate, deadline := r.topic.State.Gates.TombstoneP95, time.Now().Add(r.patience())
-	pause := retry.UpTo(min(max(gate/50, 10*time.Millisecond), 250*time.Millisecond))
+	pause := r.pace()
 	var notYet time.Duration // when the step was last seen not to have arrived
 	for told := false; ; {
 		asked := time.Since(sent)
@@ -45,6 +47,24 @@ func (r *run) await(ctx context.Context, s step, flips bool, sent time.Time) (bo
 			return false, ctx.Err()
 		}
 	}
+}
+
+// comesBack watches the consumer after the last delete. One that was still on an earlier
+// probe's records has seemed to keep up, and only now shows this one's last round.
+func (r *run) comesBack(ctx context.Context) (bool, error) {
+	if r.consumer == nil {
+		return false, nil
+	}
+	for deadline, pause := time.Now().Add(r.o.Settle+slices.Max(r.delays)), r.pace(); ; {
+		if held, err := r.look(ctx); held || err != nil || !pause.WaitUntil(ctx, deadline) {
+			return held, cmp.Or(err, ctx.Err())
+		}
+	}
+}
+
+// pace keeps the time between two looks small beside the gate.
+func (r *run) pace() *retry.Backoff {
+	return retry.UpTo(min(max(r.topic.State.Gates.TombstoneP95/50, 10*time.Millisecond), 250*time.Millisecond))
 }
 
 // look asks until it has an answer. An error is never taken for absence.

@@ -137,19 +137,15 @@ func (r *run) reread(ctx context.Context, reader string, b bookmark, s step) err
 	return err
 }
 
-// lastLook bootstraps once from the first offset, and sees that the key does not come back in the consumer.
+// lastLook sees that the key stays away from the consumer, and bootstraps once from the first offset.
 func (r *run) lastLook(ctx context.Context) error {
+	back, err := r.comesBack(ctx)
+	if err != nil {
+		return err
+	}
 	fresh := newStore()
 	if err := r.catchUp(ctx, replay.New(r.k, r.topic.Name), fresh); err != nil {
 		return err
-	}
-	var back bool
-	if r.consumer != nil {
-		var err error
-		retry.Sleep(ctx, r.o.Settle)
-		if back, err = r.look(ctx); err != nil {
-			return err
-		}
 	}
 	if err := r.follow(ctx, r.done[len(r.done)-1].Offset); err != nil {
 		return err

@@ -90,6 +90,7 @@ func (r *run) leave(ctx context.Context) error {
 func (r *run) glance(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, min(r.k.Timeout, 5*time.Second))
 	defer cancel()
+	_ = r.k.Kgo.Flush(ctx) // an interrupted write may still be on its way
 	_, _ = r.log.Advance(ctx, r.live.sinks(r.topic.State, r.key))
 }
 
