@@ -347,7 +347,7 @@ func TestAReleasedRecordStillOpensAndItsWeekIsCounted(t *testing.T) {
 	// The sample's verifies are on the first seven days of January, and are moved to end so many days ago.
 	ending := func(daysAgo int) string {
 		return regexp.MustCompile(`2026-01-0\d`).ReplaceAllStringFunc(text, func(day string) string {
-			return time.Now().UTC().AddDate(0, 0, int(day[9]-'7')-daysAgo).Format(time.DateOnly)
+			return time.Now().UTC().AddDate(0, 0, int(day[9])-'7'-daysAgo).Format(time.DateOnly)
 		})
 	}
 	w.write("m.migration.json", ending(1))

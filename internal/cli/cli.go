@@ -100,7 +100,7 @@ Each flag but --yes, --allow, --repair and --show-data can also be a variable: T
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(sys.demo(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.deploy(), sys.guard(), sys.watch(),
-		sys.rehearse(), sys.drill(), sys.migrate(), sys.explain())
+		sys.rehearse(), sys.drill(), sys.probe(), sys.migrate(), sys.docs(), sys.explain())
 	return root
 }
 

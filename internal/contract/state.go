@@ -16,6 +16,7 @@ type State struct {
 	Tombstones Tombstones
 	Source     Source
 	Gates      Gates
+	Probe      *Probe // nil if no key is reserved
 	// Fingerprint changes with what the section says, and not with its layout.
 	Fingerprint string
 }
@@ -97,9 +98,10 @@ func (s Source) Path(getenv func(string) string) string {
 	return filepath.Join(s.Dir, url)
 }
 
-// Gates are the limits that a drill is held to.
+// Gates are the limits that a drill and a probe are held to.
 type Gates struct {
 	Mismatches         int64
 	KeyCount, Slowdown float64 // fractions
 	CleanerLag, Every  time.Duration
+	TombstoneP95       time.Duration
 }

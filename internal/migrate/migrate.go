@@ -126,7 +126,7 @@ func newRun(k *kafka.Client, c *contract.Contract, m *contract.Migration, o Opti
 }
 
 func placer(s *contract.State) func([]byte, int) int32 {
-	return partitioner.Named(cmp.Or(s.Key.Partitioner, "murmur2")).Place
+	return partitioner.OrDefault(s.Key.Partitioner).Place
 }
 
 func (r *run) take(ctx context.Context, step string) error {

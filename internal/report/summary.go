@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/topicguard/topicguard/internal/finding"
@@ -60,7 +61,7 @@ func scope(r *Report) string {
 	text := phrase.Count(r.Scope.Topics, "topic")
 	if r.Migration != nil {
 		text = r.Command + " " + r.Migration.Name
-	} else if r.Scope.Groups > 0 && r.Command != "plan" && r.Command != "apply" && r.Command != "drill" {
+	} else if r.Scope.Groups > 0 && !slices.Contains([]string{"plan", "apply", "drill", "probe"}, r.Command) {
 		text += " and " + phrase.Count(r.Scope.Groups, "group")
 	}
 	if r.Command == "lint" {

@@ -100,6 +100,7 @@ func (r *Rule) judgedBy(command string) bool {
 	case strings.HasPrefix(command, "migrate"):
 		return r.by == "migrate"
 	case command == "rehearse":
+	case command == "probe":
 		return r.by == command
 	case command == "drill":
 		return r.by == command || r.Area() == "state" && r.check != nil
