@@ -99,8 +99,7 @@ func (r *Rule) judgedBy(command string) bool {
 		return r.judgedBy("check") || r.by == "guard"
 	case strings.HasPrefix(command, "migrate"):
 		return r.by == "migrate"
-	case command == "rehearse":
-	case command == "probe":
+	case command == "rehearse", command == "probe":
 		return r.by == command
 	case command == "drill":
 		return r.by == command || r.Area() == "state" && r.check != nil
