@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topicguard/topicguard/internal/child"
+	"github.com/topicguard/topicguard/internal/clientconf"
 	"github.com/topicguard/topicguard/internal/kafka"
 )
 
@@ -21,11 +21,15 @@ import (
 type clusterFlags struct {
 	brokers, routes []string
 	tunnel          string
+	configFile      string
+	settings        []string
 	timeout         time.Duration
 }
 
 func (f *clusterFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&f.brokers, "bootstrap-server", "b", nil, "brokers, as `host:port`, comma-separated")
+	flags.StringVar(&f.configFile, "command-config", "", "a `file` of client settings, in Java's or librdkafka's names")
+	flags.StringArrayVarP(&f.settings, "client-setting", "X", nil, "one client setting, as `key=value`, repeatable")
 	flags.StringSliceVar(&f.routes, "broker-map", nil, "dial a broker at another address than it advertises, as `advertised=reachable`")
 	flags.StringVar(&f.tunnel, "tunnel", "", "keep this shell `command`, such as a port-forward, running while the cluster is needed")
 	durationFlag(flags, &f.timeout, "timeout", 30*time.Second, "how long to keep trying what does not answer")
@@ -33,7 +37,14 @@ func (f *clusterFlags) register(flags *pflag.FlagSet) {
 
 // connect makes a client, which dials when it is first used. The caller closes it.
 func (f *clusterFlags) connect(sys System) (*kafka.Client, func(), error) {
+	config, err := clientconf.Read(f.configFile, f.settings)
+	if err != nil {
+		return nil, nil, err
+	}
 	brokers := trimmed(f.brokers)
+	if len(brokers) == 0 {
+		brokers = trimmed(config.Brokers)
+	}
 	if len(brokers) == 0 {
 		return nil, nil, errors.New("name a broker with -b HOST:PORT or TOPICGUARD_BOOTSTRAP_SERVER")
 	}
@@ -49,11 +60,17 @@ func (f *clusterFlags) connect(sys System) (*kafka.Client, func(), error) {
 		return nil, nil, err
 	}
 	open, closeTunnel := f.lazyTunnel(sys)
-	dial := kgo.Dialer(func(ctx context.Context, network, addr string) (net.Conn, error) {
+	options := append(kafka.Options(brokers, f.timeout), kgo.Dialer(func(ctx context.Context, _, addr string) (net.Conn, error) {
 		open()
-		return (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, network, routes.Resolve(addr))
-	})
-	cl, err := kgo.NewClient(slices.Concat(kafka.Options(brokers, f.timeout), []kgo.Opt{dial}, sys.ClientOptions)...)
+		return routes.Dial(ctx, addr, config.TLS)
+	}))
+	if config.SASL != nil {
+		options = append(options, kgo.SASL(config.SASL))
+	}
+	if config.ClientID != "" {
+		options = append(options, kgo.ClientID(config.ClientID))
+	}
+	cl, err := kgo.NewClient(append(options, sys.ClientOptions...)...)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--bootstrap-server: %w", err)
 	}

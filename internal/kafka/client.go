@@ -6,6 +6,7 @@ package kafka
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -102,7 +103,28 @@ func Denied(err error) bool {
 // Transient reports whether asking again could help.
 func Transient(err error) bool {
 	var code *kerr.Error
-	return !errors.As(err, &code) || code.Retriable
+	return (!errors.As(err, &code) || code.Retriable) && signInFailure(err) == ""
+}
+
+// signInFailure words an error that only other settings can mend, or returns "".
+func signInFailure(err error) string {
+	var (
+		untrusted *tls.CertificateVerificationError
+		alert     *net.OpError
+	)
+	switch {
+	case errors.Is(err, kerr.SaslAuthenticationFailed):
+		return "the user name, password or client secret was not accepted"
+	case errors.Is(err, kerr.UnsupportedSaslMechanism):
+		return "the broker does not offer this sasl.mechanism"
+	case errors.Is(err, kerr.IllegalSaslState):
+		return "this port does not take SASL; check security.protocol"
+	case errors.As(err, &untrusted):
+		return "the broker's certificate is not trusted: " + untrusted.Err.Error()
+	case errors.As(err, &alert) && alert.Op == "remote error":
+		return fmt.Sprintf("the broker ended the TLS handshake (%v); it may want another client certificate", alert.Err)
+	}
+	return ""
 }
 
 func timedOut(err error) bool {
@@ -118,6 +140,8 @@ func Explain(err error) string {
 		lookup  *net.DNSError
 	)
 	switch {
+	case signInFailure(err) != "":
+		return signInFailure(err)
 	case errors.As(err, &code) && Denied(err):
 		return "permission denied (" + code.Message + ")"
 	case errors.As(err, &code):

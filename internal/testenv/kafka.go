@@ -60,7 +60,8 @@ log.segment.delete.delay.ms=100
 log.initial.task.delay.ms=100
 `
 
-// StartKafka formats and starts a node. Each of extra is one more line of its settings.
+// StartKafka formats and starts a node. Each of extra is one more line of its settings,
+// in which {listeners} and {advertised} stand for those that it has anyway.
 func StartKafka(version string, extra ...string) (k *Kafka, err error) {
 	k = &Kafka{Version: version, Addr: FreeAddr()}
 	if k.classpath, err = kafkaClasspath(version); err != nil {
@@ -69,8 +70,10 @@ func StartKafka(version string, extra ...string) (k *Kafka, err error) {
 	if k.dir, err = os.MkdirTemp("", "topicguard-kafka-"); err != nil {
 		return nil, err
 	}
-	settings := fmt.Sprintf(kafkaSettings, k.Addr, FreeAddr(), filepath.ToSlash(filepath.Join(k.dir, "data")))
-	err = os.WriteFile(k.settingsFile(), []byte(settings+strings.Join(extra, "\n")), 0o600)
+	controller, plain := FreeAddr(), "PLAINTEXT://"+k.Addr
+	settings := fmt.Sprintf(kafkaSettings, k.Addr, controller, filepath.ToSlash(filepath.Join(k.dir, "data")))
+	settings += strings.NewReplacer("{listeners}", plain+",CONTROLLER://"+controller, "{advertised}", plain).Replace(strings.Join(extra, "\n"))
+	err = os.WriteFile(k.settingsFile(), []byte(settings), 0o600)
 	if err == nil {
 		err = run(k.Java("kafka.tools.StorageTool", "format", "-t", KafkaClusterID, "-c", k.settingsFile()))
 	}
