@@ -241,7 +241,8 @@ func TestEveryGateOfCutoverAndRetire(t *testing.T) {
 		}).option())
 		w.putNew("1=2")
 		w.migrate("verify").exits(1).says("other values")
-		w.migrate("cutover").exits(0)
+		refused("cutover", "already given 1 new key another state")
+		w.migrate("cutover --allow data-loss").exits(0)
 		refused("retire --yes", "last verify did not pass")
 		w.migrate("verify").exits(1).causes("error migrate/unmapped not-in-mapping 1").says(`"exempt": 1`)
 
@@ -274,6 +275,8 @@ func TestEveryGateOfCutoverAndRetire(t *testing.T) {
 		w.must(os.Rename(w.path("m.migration.json"), w.path("kept")))
 		refused("publish --yes", "retire has begun")
 		w.must(os.Rename(w.path("kept"), w.path("m.migration.json")))
+		w.write("renamed.yaml", w.name(`{version: 1, migrations: {m2: {from: "@s", to: "@new", mapping: {url: map.csv, old: email, new: id}}}}`))
+		w.run("migrate publish m2 --yes -f "+w.path("renamed.yaml")).writes(0, 0, 0)
 		w.holds("@new", "1=2", "2=2")
 
 		w.putNew("2=∅", "3=1", "4=1")
@@ -283,6 +286,57 @@ func TestEveryGateOfCutoverAndRetire(t *testing.T) {
 		w.holds("@s", "a=2", "c=1")
 		w.migrate("rollback --yes").writes(0, 0, 0)
 	})
+}
+
+func TestPublishDeletesNothingOnAGuess(t *testing.T) {
+	w := fakeWorld(t)
+	w.migration("", "a,1", "x,2", "y,2")
+	w.put("a=1", "x=1")
+	w.migrate("publish --yes").exits(0)
+	// The mapping has not heard of b yet. And y takes over from x with the same value, then leaves the mapping.
+	w.putNew("1=2")
+	w.put("b=2", "a=∅", "y=1", "x=∅")
+	w.migrate("publish --yes").writes(1, 0, 0).says("withheld")
+	w.mapping("b,1")
+	w.migrate("publish --yes").writes(0, 0, 0)
+
+	w.must(os.Rename(w.path("m.migration.json"), w.path("kept")))
+	w.migrate("publish --yes").exits(1).says("is not here")
+	w.must(os.Rename(w.path("kept"), w.path("m.migration.json")))
+	w.must(w.fake.DeleteRecords(w.name("@s"), 0, 6))
+	w.migrate("publish --yes").exits(1).says("every published key would be deleted")
+	w.holds("@new", "1=2", "2=1")
+}
+
+func TestAfterTheCutoverPublishBringsNothingBack(t *testing.T) {
+	w := fakeWorld(t)
+	w.migration("", "a,1")
+	w.put("a=1", "late=1")
+	w.migrate("publish --yes")
+	w.migrate("cutover").exits(0)
+	w.mapping("a,1", "late,2")
+	w.migrate("publish --yes").writes(0, 0, 0).says("not-created")
+	w.migrate("cutover").exits(0)
+	w.migrate("publish --yes").writes(1, 0, 0)
+	w.migrate("verify").exits(0)
+
+	w.putNew("1=∅", "2=2")
+	w.must(w.fake.DeleteRecords(w.name("@new"), 0, 3))
+	w.migrate("publish --yes").writes(0, 0, 0)
+	w.alter("@new", "delete.retention.ms=1")
+	w.migrate("cutover").exits(0)
+	w.migrate("publish --yes").writes(0, 0, 0)
+	w.migrate("verify").exits(0)
+	w.holds("@new", "2=2")
+}
+
+func TestRollbackBringsNoDeletedUserBack(t *testing.T) {
+	w := fakeWorld(t)
+	w.migration("", "a,1", "b,1")
+	w.put("a=1")
+	w.migrate("publish --yes").exits(0)
+	w.put("a=∅")
+	w.migrate("rollback --yes").exits(0).writes(0, 0, 0)
 }
 
 func TestMigrateRefusesTheWrongTopics(t *testing.T) {

@@ -55,9 +55,7 @@ The migration's record is a file beside the contract, to be committed.`,
 			flags.StringSliceVar(&f.o.Attest, "attest", nil, "vouch for these `gates`, which a broker cannot show: "+strings.Join(migrate.Attestable, ", "))
 			flags.BoolVar(&f.o.RequireDone, "exit-code", false, "exit 1 until every gate is met")
 		}},
-		{"retire", "Save the old keys, and write tombstones for them", "--yes", func(f *migrateFlags, flags *pflag.FlagSet) {
-			flags.StringSliceVar(&f.allow, "allow", nil, "with the `risk` data-loss, erase unmapped keys too")
-		}},
+		{"retire", "Save the old keys, and write tombstones for them", "--yes", nil},
 		{"rollback", "Bring the old keys up to date from the new ones", "--yes", nil},
 	} {
 		f := new(migrateFlags)
@@ -81,6 +79,7 @@ func (f *migrateFlags) register(flags *pflag.FlagSet) {
 	durationFlag(flags, &f.o.Settle, "settle", 10*time.Second, "the pause before keys that differ are rechecked, and how long cutover watches the old keys")
 	flags.StringVar(&f.memory, "memory", "1GiB", "spill to temporary files beyond this `size`")
 	flags.BoolVar(&f.o.ShowData, "show-data", false, "put keys in examples")
+	flags.StringSliceVar(&f.allow, "allow", nil, "go ahead where a refusal names this `risk`: data-loss")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask before writing")
 }
 

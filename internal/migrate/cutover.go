@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -33,13 +34,17 @@ func (r *run) cutover(ctx context.Context) error {
 	case r.ledger.Published.IsZero():
 		return refusal{"nothing has been published yet", "Run `topicguard migrate publish`."}
 	}
+	var first time.Time
+	if earlier := r.ledger.Cutover; earlier != nil {
+		first, earlier.Carried = cmp.Or(earlier.First, earlier.Time), false // what was mapped since is still to be carried
+	}
 	s, b, err := r.pending(ctx)
 	b.Close()
 	if err != nil {
 		return err
 	}
-	c := &cutover{Time: time.Now().UTC(), Old: slices.Clone(s.oldLog.Ends), New: slices.Clone(s.newLog.Ends)}
-	c.Carried = b.Total() == 0 && s.counts.Unmapped == 0 && (s.counts.Collisions == 0 || r.m.Collisions != contract.Fail)
+	c := &cutover{Time: time.Now().UTC(), First: first, Old: slices.Clone(s.oldLog.Ends), New: slices.Clone(s.newLog.Ends)}
+	c.Carried = b.Total() == 0 && (s.counts.Collisions == 0 || r.m.Collisions != contract.Fail)
 	r.o.Progress("watching the old keys for " + r.o.Settle.String())
 	retry.Sleep(ctx, r.o.Settle)
 	var written atomic.Int64
@@ -48,6 +53,14 @@ func (r *run) cutover(ctx context.Context) error {
 	}
 	if n := written.Load(); n > 0 {
 		return refusal{"old keys are still being written: " + phrase.Count(n, "record") + " just now", "Have every producer write new keys only, and run it again."}
+	}
+	// A producer that went over to new keys just before this looks the same as one that writes them wrongly.
+	if s.ahead > 0 && first.IsZero() {
+		message := "producers have already given " + phrase.Count(s.ahead, "new key") + " another state than the old side has, and the cutover exempts those"
+		if len(r.ledger.Verifies) > 0 && !r.ledger.agreed() && !r.o.AllowLoss {
+			return refusal{"the last verify did not pass, " + message, "Find out which side is right. If it is the new one, run it again with --allow data-loss."}
+		}
+		r.add(rules.MigrateDiffers, finding.Finding{Topic: r.m.To, Level: finding.Warning, Cause: "ahead", Count: s.ahead, Message: message, Fix: "Nothing, if they have just stopped writing old keys."})
 	}
 	if b.Total() > 0 {
 		r.add(rules.MigrateDiffers, finding.Finding{Topic: r.m.To, Level: finding.Warning, Count: b.Total(), Message: "publish has yet to write " + b.Writes.String()})

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,6 +57,8 @@ type verified struct {
 
 type cutover struct {
 	Time time.Time `json:"time"`
+	// First is when the first cutover was recorded, if this is a later one.
+	First time.Time `json:"first,omitzero"`
 	// Old and New are the end offsets then, by partition.
 	Old []int64 `json:"old_offsets"`
 	New []int64 `json:"new_offsets"`
@@ -72,6 +75,16 @@ type retirement struct {
 	Began   time.Time `json:"began"`
 	Done    time.Time `json:"done,omitzero"`
 	Backups []string  `json:"backups"` // file names in the private folder
+}
+
+// agreed reports whether the last verify that could judge found the two sides to agree.
+func (l *ledger) agreed() bool {
+	for _, v := range slices.Backward(l.Verifies) {
+		if v.Agreed || v.Verdict == finding.Fail {
+			return v.Agreed
+		}
+	}
+	return false
 }
 
 func (l *ledger) stage() string {

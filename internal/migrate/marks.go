@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/binary"
@@ -40,9 +41,17 @@ func newMarks(name string, salt []byte) marks {
 
 func isProbe(r *replay.Record) bool { return string(r.Header(replay.MarkHeader)) == "probe" }
 
+// own reports whether this very migration wrote a record.
+func (m marks) own(r *replay.Record) bool {
+	return m.byName[string(r.Header(replay.MarkHeader))] != producer
+}
+
 // read returns a record of the log. Another migration's records are a producer's: they are the topic's state.
 func (m marks) read(r *replay.Record) record {
 	out := record{key: r.Key, value: r.Value, partition: r.Partition, offset: r.Offset, time: r.Timestamp, by: m.byName[string(r.Header(replay.MarkHeader))]}
+	if bytes.HasPrefix(r.Header(replay.MarkHeader), []byte("migrate retire ")) {
+		out.by = byRetire // under any name it erases a key whose state lives on, and deletes nothing
+	}
 	if out.by != producer {
 		out.seen, _ = strconv.ParseInt(string(r.Header(seenHeader)), 10, 64)
 	}
@@ -86,9 +95,13 @@ func (m marks) headers(by author, seen int64, origin *record, old *fold.ID) []kg
 		add(timeHeader, strconv.AppendInt(nil, origin.time, 10))
 	}
 	if old != nil {
-		sealed := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 0, aes.BlockSize), old.Hi), old.Lo)
+		sealed := idBytes(*old)
 		m.cipher.Encrypt(sealed, sealed)
 		add(oldHeader, hex.AppendEncode(nil, sealed))
 	}
 	return headers
+}
+
+func idBytes(id fold.ID) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 0, aes.BlockSize), id.Hi), id.Lo)
 }

@@ -32,7 +32,7 @@ type Options struct {
 	Memory           int64
 	ShowData         bool
 	Follow           bool     // publish
-	AllowLoss        bool     // retire
+	AllowLoss        bool     // publish, cutover and retire
 	Attest           []string // status
 	RequireDone      bool     // status
 	// Confirm is asked before the first write. An error refuses the step. Nil goes ahead.
@@ -58,9 +58,10 @@ type run struct {
 	snapshot *cluster.Snapshot
 	limits   fold.Limits
 
-	store  store
-	ledger *ledger
-	marks  marks
+	store      store
+	ledger     *ledger
+	unrecorded bool // the ledger is not on disk
+	marks      marks
 
 	oldKeys, newKeys   *decode.Keys
 	placeOld, placeNew func(key []byte, partitions int) int32
@@ -163,6 +164,7 @@ func (r *run) reload() error {
 	if err != nil {
 		return mistake{err}
 	}
+	r.unrecorded = l == nil
 	here := ledger{
 		Version: ledgerVersion, Name: r.m.Name, Cluster: r.snapshot.ID.Value, From: r.m.From, To: r.m.To, Salt: newSalt(),
 		TopicIDs: [2]string{r.snapshot.Topic(r.m.From).ID, r.snapshot.Topic(r.m.To).ID},

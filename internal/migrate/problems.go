@@ -23,6 +23,9 @@ const (
 	noOldKey       = "no-old-key"
 	severalOldKeys = "several-old-keys"
 	erasedUnmapped = "erased-unmapped"
+	splitOld       = "split"
+	withheld       = "withheld"
+	notCreated     = "not-created"
 )
 
 var causes = map[string]struct {
@@ -37,6 +40,9 @@ var causes = map[string]struct {
 	noOldKey:       {rules.MigrateUnmapped, newSide, "live under a new key that has no old one"},
 	severalOldKeys: {rules.MigrateUnmapped, newSide, "live under a new key for which the mapping has several old ones, and nothing says which"},
 	erasedUnmapped: {rules.MigrateUnmapped, oldSide, "erased by retire and not in the mapping, so perhaps deleted since; they stay in its saved file"},
+	splitOld:       {rules.MigrateDiffers, oldSide, "in several partitions or spellings; every live copy counts, whatever tombstone lies elsewhere"},
+	withheld:       {rules.MigrateDiffers, newSide, "deleted under the old key, and kept: a producer wrote the new one, and an unmapped key may be its new name"},
+	notCreated:     {rules.MigrateDiffers, oldSide, "live under the old key only, and not written: since the cutover a producer may have deleted the new one"},
 	collision:      {rules.MigrateCollision, oldSide, "a new key that several live old keys map to"},
 	scattered:      {rules.MigrateDiffers, newSide, "live in another partition or spelling than the contract gives, so the key would be split"},
 	missingNew:     {rules.MigrateDiffers, oldSide, "live under the old key, and not under the new one"},
@@ -102,6 +108,12 @@ func (r *run) tell(ps problems) {
 			f.Level, f.Message, f.Fix = finding.Info, f.Message+"; the "+string(r.m.Collisions)+" one wins", "Nothing, if the others' values can go."
 		case cause == scattered:
 			f.Fix = "Declare the producers' own key.partitioner on the target, and spell the keys as they do."
+		case cause == splitOld:
+			f.Level, f.Fix = finding.Warning, "See `topicguard drill` on the old topic, and repair it first."
+		case cause == withheld:
+			f.Level, f.Fix = finding.Warning, "Complete the mapping, and publish again."
+		case cause == notCreated:
+			f.Level, f.Fix = finding.Warning, "If they were mapped only after the cutover, record the cutover again and publish."
 		case cause == erasedUnmapped:
 			f.Level, f.Fix = finding.Warning, "Map them and roll back again, if they are still wanted."
 		}

@@ -16,30 +16,6 @@ import (
 	"github.com/topicguard/topicguard/internal/units"
 )
 
-// decide adds what one new key needs to the batch.
-func (r *run) decide(s *survey, p *pair, b *batch) error {
-	value, old := p.wanted()
-	s.contested = s.contested || p.cell != nil && p.cell.by.speaksForProducer()
-	switch c := r.ledger.Cutover; {
-	case p.scattered:
-		s.problems.add(scattered, r.example(p.cell.record, newSide))
-		return nil
-	case p.cell != nil && p.cell.overtaken:
-		return b.reemit(p.id, *p.cell)
-	case p.collided, r.same(value, p.value()), r.ahead(p), value == nil && p.stray:
-		return nil
-	case c != nil && c.Carried && (old == nil || !c.after(*old)):
-		return nil // a producer may have deleted the new key so long ago that the tombstone is gone
-	case value == nil:
-		origin := record{partition: p.cell.partition, offset: p.cell.offset}
-		if old != nil {
-			origin = *old
-		}
-		return b.add(p.id, byPublish, p.cell.key, p.cell.partition, origin)
-	}
-	return b.add(p.id, byPublish, old.other, r.placeNew(old.other, len(s.newLog.Ends)), *old)
-}
-
 // pending surveys both sides, and returns what publish would write. The caller closes the batch, also after an error.
 func (r *run) pending(ctx context.Context) (*survey, *batch, error) {
 	b := r.newBatch()
@@ -87,10 +63,6 @@ var errRetiring = refusal{"retire has begun, and publishing now would delete the
 
 func (r *run) publish(ctx context.Context) error {
 	r.result.Writes = &report.Writes{}
-	// The salt must be on disk before any header depends on it.
-	if err := r.remember(func(*ledger) {}); err != nil {
-		return err
-	}
 	for first := true; ; first = false {
 		before, began := *r.result.Writes, time.Now()
 		s, err := r.publishOnce(ctx, first)
@@ -113,6 +85,7 @@ func (r *run) publish(ctx context.Context) error {
 	}
 }
 
+// publishOnce makes one pass.
 func (r *run) publishOnce(ctx context.Context, first bool) (*survey, error) {
 	if err := r.reload(); err != nil {
 		return nil, err
@@ -126,8 +99,12 @@ func (r *run) publishOnce(ctx context.Context, first bool) (*survey, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case s.retired:
+	case s.retired.Load():
 		return nil, errRetiring
+	case s.published.Load() && r.unrecorded:
+		return nil, refusal{r.m.To + " has this migration's records, and " + r.store.path() + " is not here", "Restore it: without it, publish cannot know of a cutover or a retire."}
+	case b.Tombstones > 0 && s.counts.OldKeys+s.counts.OldTombstones == 0 && !r.o.AllowLoss:
+		return nil, refusal{"no old key has any record, so every published key would be deleted", "If they were not retired, and are all meant to go, run it again with --allow data-loss."}
 	// Later on, a collision may be a changed key whose tombstone is still on its way. Only that key waits.
 	case s.problems[scattered] != nil, collided && first:
 		r.tell(s.problems)
@@ -137,11 +114,16 @@ func (r *run) publishOnce(ctx context.Context, first bool) (*survey, error) {
 			return nil, err
 		}
 	}
+	if r.unrecorded { // the salt must be on disk before any header depends on it
+		if err := r.remember(func(*ledger) {}); err != nil {
+			return nil, err
+		}
+	}
 	s.wrote = b.Total() > 0
 	if err := r.write(ctx, s.newLog, r.newKeys, b); err != nil {
 		return nil, err
 	}
-	carried := cut != nil && !cut.Carried && !collided && s.counts.Unmapped == 0
+	carried := cut != nil && !cut.Carried && !collided
 	if !first && !carried {
 		return s, nil
 	}

@@ -36,7 +36,7 @@ type record struct {
 	by         author
 	// seen is the end of the partition as this migration last read it before writing the record.
 	seen int64
-	// other is the key on the other side, where a note needs it.
+	// other is the key on the other side, where a note needs it. On a record that publish wrote, it is the old key's id.
 	other []byte
 	// linked means that other comes from a header that publish wrote, and not from the mapping.
 	linked bool

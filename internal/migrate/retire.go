@@ -22,7 +22,7 @@ func (r *run) mayRetire(ctx context.Context) error {
 	switch {
 	case l.Cutover == nil:
 		return refusal{"no cutover is recorded", "When producers write new keys only, run `topicguard migrate cutover`."}
-	case l.Retire == nil && (len(l.Verifies) == 0 || !l.Verifies[len(l.Verifies)-1].Agreed):
+	case l.Retire == nil && !l.agreed():
 		return refusal{"the last verify did not pass, or none was run", "Run `topicguard migrate verify`."}
 	}
 	if gate := r.consumersGate(ctx); gate.State == unknown {
@@ -73,7 +73,7 @@ func (r *run) retire(ctx context.Context) error {
 	if err := r.write(ctx, s.oldLog, r.oldKeys, b); err != nil {
 		return err
 	}
-	if n := r.result.Writes.Reemitted + s.late; n > 0 {
+	if n := r.result.Writes.Reemitted + s.late.Load(); n > 0 {
 		return refusal{"producers wrote " + phrase.Count(n, "record") + " under old keys after the cutover, and those were kept", "Find the producer, and roll back."}
 	}
 	return r.remember(func(l *ledger) {

@@ -79,11 +79,14 @@ func (x restorer) create(strays []record) error {
 	for i := range heirs {
 		heirs[i].partition = x.placeOld(heirs[i].key, len(x.s.oldLog.Ends))
 	}
-	if gone := recordsOf(x.p.notes, goneNote); heirs == nil && gone != nil && strays == nil {
-		if !x.behind(*x.p.gone) {
-			return nil // the old key was deleted last
-		}
-		heirs = slices.DeleteFunc(gone, func(old record) bool { return old.linked })
+	deletedLast := x.p.gone != nil && !x.behind(*x.p.gone)
+	// Before retire, only a delete can have taken away the old key that publish copied.
+	orphaned := x.p.cell.by == byPublish && x.ledger.Retire == nil
+	if strays == nil && (deletedLast || orphaned) {
+		return nil
+	}
+	if heirs == nil && strays == nil {
+		heirs = slices.DeleteFunc(recordsOf(x.p.notes, goneNote), func(old record) bool { return old.linked })
 	}
 	switch {
 	case len(heirs) == 0 || heirs[0].key == nil:

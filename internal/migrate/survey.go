@@ -3,7 +3,8 @@ package migrate
 import (
 	"bytes"
 	"context"
-	"sync"
+	"slices"
+	"sync/atomic"
 
 	"github.com/topicguard/topicguard/internal/decode"
 	"github.com/topicguard/topicguard/internal/fold"
@@ -18,9 +19,9 @@ type survey struct {
 	counts         report.Counts
 	problems       problems
 
-	mu      sync.Mutex
-	retired bool  // the log has a tombstone of retire's
-	late    int64 // old records that producers wrote after the cutover
+	published, retired atomic.Bool  // the logs have records of those steps
+	late               atomic.Int64 // old records that producers wrote after the cutover
+	ahead              int64        // new keys to which a producer has given another state
 	// wrote means that the logs were read back, and so are further on than the survey.
 	wrote bool
 	// contested means that producers write new keys.
@@ -72,26 +73,24 @@ func (r *run) sinks(s *survey, topic side) func(int32) replay.Sink {
 			}
 			rec := r.marks.read(raw)
 			if r.m.InPlace() && r.sideOf(rec.key) != newSide || !r.m.InPlace() && topic == oldSide {
-				s.noteOld(rec, r.ledger.Cutover)
+				if c := r.ledger.Cutover; c != nil && rec.by == producer && c.after(rec) {
+					s.late.Add(1)
+				} else if rec.by == byRetire && r.marks.own(raw) {
+					s.retired.Store(true)
+				}
 				return s.byOld.Add(rec.note(idOf(oldKeys, rec.key), recordNote))
 			}
+			if rec.by == byPublish && !s.published.Load() {
+				s.published.Store(true)
+			}
 			if old, ok := r.marks.oldID(raw); ok && rec.by == byPublish {
+				rec.other = idBytes(old)
 				if err := s.byOld.Add((&record{other: rec.key}).note(old, linkNote)); err != nil {
 					return err
 				}
 			}
 			return s.byNew.Add(rec.note(idOf(newKeys, rec.key), recordNote))
 		}}
-	}
-}
-
-func (s *survey) noteOld(rec record, c *cutover) {
-	if late := c != nil && rec.by == producer && c.after(rec); late || rec.by == byRetire {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.retired = s.retired || !late; late {
-			s.late++
-		}
 	}
 }
 
@@ -108,6 +107,9 @@ func (r *run) translate(ctx context.Context, s *survey, visit oldVisit) error {
 			if key, _ := r.target(pairs, nil); key != nil {
 				return r.forward(s, record{key: pairs[0].key}, unbornNote, key)
 			}
+		}
+		if len(cells) > 1 && slices.ContainsFunc(cells, func(c cell) bool { return c.live() }) && !r.reversing {
+			s.problems.add(splitOld, r.example(cells[0].record, oldSide))
 		}
 		for _, c := range cells {
 			why, err := r.translateCell(s, c, pairs, links)

@@ -12,7 +12,6 @@ import (
 	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/retry"
 	"github.com/topicguard/topicguard/internal/rules"
-	"github.com/topicguard/topicguard/internal/topicconfig"
 )
 
 const maxRounds = 5
@@ -40,8 +39,8 @@ func (r *run) difference(p *pair) (cause string, exempt bool) {
 	if c == nil {
 		return cause, false
 	}
-	keep, known := topicconfig.Int(r.snapshot.Topic(r.m.To).Value(topicconfig.DeleteRetention).Value)
-	purged := p.cell == nil && c.Carried && known && time.Since(c.Time).Milliseconds() > keep
+	// A key that was already missing must not come to pass for a delete.
+	purged := p.cell == nil && c.Carried && r.outlived(c) && r.ledger.agreed()
 	return cause, r.ahead(p) || purged || cause == staleNew && r.ledger.Retire != nil
 }
 
@@ -127,9 +126,9 @@ func (r *run) judgeWhole(s *survey) {
 	if s.counts.OldKeys+s.counts.NewKeys == 0 {
 		unknown("both sides are empty, which proves nothing")
 	}
-	if s.late > 0 {
+	if late := s.late.Load(); late > 0 {
 		r.add(rules.MigrateDiffers, finding.Finding{
-			Topic: r.m.From, Cause: "after-cutover", Count: s.late, Message: "producers wrote " + phrase.Count(s.late, "record") + " under old keys after the cutover",
+			Topic: r.m.From, Cause: "after-cutover", Count: late, Message: "producers wrote " + phrase.Count(late, "record") + " under old keys after the cutover",
 			Fix: "Stop them, publish, and record the cutover again.",
 		})
 	}

@@ -123,7 +123,7 @@ func (r *run) readBack(ctx context.Context, log *replay.Log, keys *decode.Keys, 
 			if raw.Key == nil || isProbe(raw) {
 				return nil
 			}
-			id, theirs := idOf(keys, raw.Key), r.marks.byName[string(raw.Header(replay.MarkHeader))] == producer
+			id, theirs := idOf(keys, raw.Key), !r.marks.own(raw)
 			mu.Lock()
 			defer mu.Unlock()
 			if theirs {
