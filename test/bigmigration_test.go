@@ -124,8 +124,8 @@ func (w *world) killMidway(random *rand.Rand, step, topic string, records int) (
 		time.Sleep(time.Millisecond)
 	}
 	_ = cmd.Process.Kill() // it may have ended
-	<-ended
-	return !cmd.ProcessState.Exited()
+	err := <-ended
+	return err != nil && !cmd.ProcessState.Exited()
 }
 
 func TestAMigrationUnderAProducerAndKills(t *testing.T) {

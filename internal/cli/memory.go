@@ -22,6 +22,6 @@ func parseMemory(text string) (int64, error) {
 
 // capHeap keeps garbage from doubling the heap. The state has no pointers, so collecting often is cheap.
 func capHeap(memory int64) (restore func()) {
-	percent, limit := debug.SetGCPercent(40), debug.SetMemoryLimit(max(memory-drill.Overhead/2, drill.Overhead))
+	percent, limit := debug.SetGCPercent(50), debug.SetMemoryLimit(max(memory-drill.Overhead/2, drill.Overhead))
 	return func() { debug.SetGCPercent(percent); debug.SetMemoryLimit(limit) }
 }

@@ -30,6 +30,9 @@ func (r *run) replay(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
+	if err := r.side.table.Settle(); err != nil {
+		return err
+	}
 	r.figures.Seconds = max(time.Since(began)-r.side.log.Waited(), time.Millisecond).Round(time.Millisecond).Seconds()
 	for p, end := range r.side.log.Ends {
 		r.figures.EndOffsets[int32(p)] = end

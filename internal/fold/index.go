@@ -11,14 +11,33 @@ const (
 // so that all copies of a key lie in one run of slots. Entries are in chunks,
 // which never move and hold no pointers for the collector to follow.
 type index struct {
-	chunks []*[chunkEntries]Entry
+	chunks [][]Entry
 	count  uint32
 	slots  []uint32 // an entry's number plus one; 0 is empty
+	warmth uint64   // keeps the compiler from dropping warm's loads
 }
 
 func (x *index) at(n uint32) *Entry { return &x.chunks[n/chunkEntries][n%chunkEntries] }
 
 func (x *index) bytes() int64 { return int64(len(x.chunks))*chunkBytes + int64(len(x.slots))*4 }
+
+// warm brings the slots and entries of some keys into the cache. These loads do
+// not wait for each other, as those of one fold after another would.
+func (x *index) warm(next []Entry) {
+	if x.count == 0 {
+		return
+	}
+	var numbers [pendingEntries]uint32
+	for i := range next {
+		numbers[i] = x.slots[next[i].ID.Lo&uint64(len(x.slots)-1)]
+	}
+	var sum uint64
+	for _, n := range numbers[:len(next)] {
+		e := x.at(max(n, 1) - 1)
+		sum += e.ID.Hi + uint64(e.Flags)
+	}
+	x.warmth = sum
+}
 
 // fold adds a record, as a new copy or over an old one.
 func (x *index) fold(next Entry) {
@@ -34,7 +53,7 @@ func (x *index) fold(next Entry) {
 		}
 	}
 	if int(x.count) == len(x.chunks)*chunkEntries {
-		x.chunks = append(x.chunks, new([chunkEntries]Entry))
+		x.chunks = append(x.chunks, make([]Entry, chunkEntries))
 	}
 	*x.at(x.count) = next
 	x.count++

@@ -25,6 +25,9 @@ func Each(ctx context.Context, visit Visit, notes ...*Notes) error {
 }
 
 func join(ctx context.Context, t *Table, all bool, sets []*Notes, visit Visit) error {
+	if err := t.Settle(); err != nil {
+		return err
+	}
 	j := joiner{visit: visit}
 	for shard := range shards {
 		var noted int64
@@ -34,11 +37,11 @@ func join(ctx context.Context, t *Table, all bool, sets []*Notes, visit Visit) e
 		if noted == 0 && !all {
 			continue
 		}
-		// A shard that is itself too large comes back in parts. In memory a note is about thrice its stored size.
-		parts := uint64(1 + (3*noted+2*t.spool.size(shard))/t.limits.Join)
+		// A shard that is itself too large comes back in parts. In memory a note is up to four times its stored size.
+		parts := uint64(1 + (4*noted+2*t.spool.size(shard))/t.limits.Join)
 		for part := range parts {
 			picked := func(id ID) bool { return id.Hi%parts == part }
-			err := cmp.Or(ctx.Err(), j.load(t, sets, shard, picked))
+			err := cmp.Or(ctx.Err(), j.load(t, sets, shard, picked, parts > 1))
 			if err == nil {
 				err = j.noted()
 			}
@@ -54,23 +57,24 @@ func join(ctx context.Context, t *Table, all bool, sets []*Notes, visit Visit) e
 }
 
 type joiner struct {
-	visit   Visit
-	index   *index
-	notes   []Note
-	seen    []bool // by entry
-	numbers []uint32
-	copies  []Entry
+	visit         Visit
+	index         *index
+	loaded, notes []Note
+	seen          []bool // by entry
+	numbers       []uint32
+	copies        []Entry
 }
 
-func (j *joiner) load(t *Table, sets []*Notes, shard int, picked func(ID) bool) (err error) {
+func (j *joiner) load(t *Table, sets []*Notes, shard int, picked func(ID) bool, some bool) (err error) {
 	clear(j.notes)
-	j.notes = j.notes[:0]
+	clear(j.loaded)
+	j.loaded = j.loaded[:0]
 	for _, set := range sets {
-		if j.notes, err = set.load(j.notes, shard, picked); err != nil {
+		if j.loaded, err = set.load(j.loaded, shard, picked, some); err != nil {
 			return err
 		}
 	}
-	sortNotes(j.notes)
+	j.notes = sortNotes(j.notes[:0], j.loaded)
 	if j.index, err = t.load(shard, picked); err == nil {
 		j.seen = make([]bool, j.index.count)
 	}

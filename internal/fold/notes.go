@@ -40,9 +40,9 @@ func readNote(b []byte) (n Note, rest []byte) {
 		Partition: int32(wire.Uint32(b[40:])), Kind: b[52],
 	}
 	keyLength, valueLength := wire.Uint32(b[44:]), int32(wire.Uint32(b[48:]))
-	n.Key, rest = b[noteHeader:][:keyLength], b[noteHeader+keyLength:]
+	n.Key, rest = b[noteHeader:][:keyLength:keyLength], b[noteHeader+keyLength:]
 	if valueLength >= 0 {
-		n.Value, rest = rest[:valueLength], rest[valueLength:]
+		n.Value, rest = rest[:valueLength:valueLength], rest[valueLength:]
 	}
 	return n, rest
 }
@@ -72,13 +72,15 @@ func (n *Notes) Add(note Note) error {
 	return n.spool.add(note.ID.shard(), note.append)
 }
 
-// load appends a shard's notes on the picked keys.
-func (n *Notes) load(notes []Note, shard int, picked func(ID) bool) ([]Note, error) {
+// load appends a shard's notes on the picked keys. Where those are only some, they are copied out, so that the rest can go.
+func (n *Notes) load(notes []Note, shard int, picked func(ID) bool, some bool) ([]Note, error) {
 	err := n.spool.read(shard, func(run []byte) {
 		for len(run) > 0 {
 			var note Note
 			if note, run = readNote(run); picked(note.ID) {
-				note.Key, note.Value = bytes.Clone(note.Key), bytes.Clone(note.Value)
+				if some {
+					note.Key, note.Value = bytes.Clone(note.Key), bytes.Clone(note.Value)
+				}
 				notes = append(notes, note)
 			}
 		}
@@ -86,14 +88,26 @@ func (n *Notes) load(notes []Note, shard int, picked func(ID) bool) ([]Note, err
 	return notes, err
 }
 
-func compareIDs(a, b ID) int { return cmp.Or(cmp.Compare(a.Hi, b.Hi), cmp.Compare(a.Lo, b.Lo)) }
+func compareNotes(a, b Note) int {
+	return cmp.Or(cmp.Compare(a.ID.Hi, b.ID.Hi), cmp.Compare(a.ID.Lo, b.ID.Lo),
+		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Row, b.Row))
+}
 
-// sortNotes puts a key's notes together, in an order that does not depend on which partition was read first.
-func sortNotes(notes []Note) {
-	slices.SortFunc(notes, func(a, b Note) int {
-		if a.ID != b.ID {
-			return compareIDs(a.ID, b.ID)
+// sortNotes appends notes with each key's together, in an order that does not depend on which partition was
+// read first. Notes are large, so it sorts words of some hash bits and a place, and then only the ties.
+func sortNotes(sorted, notes []Note) []Note {
+	order := make([]uint64, len(notes))
+	for i := range notes {
+		order[i] = notes[i].ID.Hi>>24<<32 | uint64(i)
+	}
+	slices.Sort(order)
+	start := 0
+	for i, word := range order {
+		sorted = append(sorted, notes[uint32(word)])
+		if i+1 == len(order) || order[i+1]>>32 != word>>32 {
+			slices.SortFunc(sorted[start:], compareNotes)
+			start = i + 1
 		}
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Row, b.Row))
-	})
+	}
+	return sorted
 }

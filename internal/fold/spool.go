@@ -3,7 +3,6 @@ package fold
 import (
 	"fmt"
 	"os"
-	"slices"
 )
 
 // A spool is an append-only run of bytes for each shard, kept in memory up to a
@@ -23,16 +22,18 @@ type extent struct{ at, length int64 }
 func (s *spool) add(shard int, encode func([]byte) []byte) error {
 	before := cap(s.buffers[shard])
 	s.buffers[shard] = encode(s.buffers[shard])
-	if s.held += int64(cap(s.buffers[shard]) - before); s.held <= s.limit {
+	s.held += int64(cap(s.buffers[shard]) - before)
+	// Once it has spilled, each shard has its share of the limit, and uses its buffer again.
+	if s.file == nil && s.held <= s.limit || s.file != nil && int64(len(s.buffers[shard])) < s.limit/shards*3/4 {
 		return nil
 	}
-	if err := s.flush(); err != nil {
+	if err := s.flush(shard); err != nil {
 		return fmt.Errorf("spilling to a temporary file (TMPDIR sets where): %w", err)
 	}
 	return nil
 }
 
-func (s *spool) flush() (err error) {
+func (s *spool) flush(shard int) (err error) {
 	if s.file == nil {
 		if s.file, err = os.CreateTemp("", "topicguard-spill-"); err != nil {
 			return err
@@ -40,18 +41,15 @@ func (s *spool) flush() (err error) {
 		// Unlinked, it is gone on any exit, a kill included. Windows refuses, and close tries again.
 		_ = os.Remove(s.file.Name())
 	}
-	for shard, buffer := range s.buffers {
-		if len(buffer) == 0 {
-			continue
-		}
-		if _, err := s.file.WriteAt(buffer, s.written); err != nil {
-			return err
-		}
-		s.extents[shard] = append(s.extents[shard], extent{s.written, int64(len(buffer))})
-		s.written += int64(len(buffer))
-		s.buffers[shard] = nil
+	buffer := s.buffers[shard]
+	if _, err := s.file.WriteAt(buffer, s.written); err != nil {
+		return err
 	}
-	s.held = 0
+	s.extents[shard] = append(s.extents[shard], extent{s.written, int64(len(buffer))})
+	s.written += int64(len(buffer))
+	if s.buffers[shard] = buffer[:0]; int64(cap(buffer)) > 2*s.limit/shards {
+		s.buffers[shard] = nil // one large value must not stay for good
+	}
 	return nil
 }
 
@@ -63,11 +61,10 @@ func (s *spool) size(shard int) int64 {
 	return size
 }
 
-// read passes on a shard's bytes in order, in runs of whole items.
+// read passes on a shard's bytes in order, in runs of whole items, which stay valid until the next add.
 func (s *spool) read(shard int, fn func(run []byte)) error {
-	var run []byte
 	for _, e := range s.extents[shard] {
-		run = slices.Grow(run[:0], int(e.length))[:e.length]
+		run := make([]byte, e.length)
 		if _, err := s.file.ReadAt(run, e.at); err != nil {
 			return fmt.Errorf("reading a temporary file back: %w", err)
 		}

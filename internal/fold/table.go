@@ -16,16 +16,22 @@ type Limits struct {
 type Table struct {
 	limits Limits
 	held   atomic.Int64
-	shards [shards]struct {
-		sync.Mutex
-		index
-		// A spilled shard is a log of records, which Join folds. That gives
-		// exactly the result of folding them as they come.
-		spilled bool
-	}
-	mu    sync.Mutex
-	spool spool
+	shards [shards]shard
+	mu     sync.Mutex
+	spool  spool
 }
+
+type shard struct {
+	sync.Mutex
+	index
+	// A spilled shard is a log of records, which Join folds. That gives
+	// exactly the result of folding them as they come.
+	spilled bool
+	// pending waits to be folded together, so that its cache misses overlap.
+	pending []Entry
+}
+
+const pendingEntries = 32
 
 // NewTable returns an empty table.
 func NewTable(limits Limits) *Table { return &Table{limits: limits, spool: spool{limit: limits.Spool}} }
@@ -53,11 +59,38 @@ func (t *Table) Fold(e Entry) error {
 	s := &t.shards[e.ID.shard()]
 	s.Lock()
 	defer s.Unlock()
+	if s.pending = append(s.pending, e); len(s.pending) < pendingEntries {
+		return nil
+	}
+	return t.drain(s)
+}
+
+// Settle folds what is pending. Join does so itself.
+func (t *Table) Settle() error {
+	for i := range t.shards {
+		if err := t.drain(&t.shards[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Table) drain(s *shard) error {
+	pending := s.pending
+	s.pending = pending[:0]
 	if s.spilled {
-		return t.spill(&e)
+		for i := range pending {
+			if err := t.spill(&pending[i]); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	before := s.bytes()
-	s.fold(e)
+	s.warm(pending)
+	for _, e := range pending {
+		s.fold(e)
+	}
 	if grown := s.bytes() - before; grown == 0 || t.held.Add(grown) <= t.limits.Table {
 		return nil
 	}
@@ -84,7 +117,7 @@ func (t *Table) Match(id ID, digest uint64) bool {
 	var room [2]uint32
 	s := &t.shards[id.shard()]
 	numbers := s.copies(room[:0], id)
-	if len(numbers) != 1 {
+	if len(numbers) != 1 || len(s.pending) > 0 {
 		return false
 	}
 	e := s.at(numbers[0])
