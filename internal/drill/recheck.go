@@ -162,10 +162,11 @@ func (r *run) decide(l look, next *suspects) error {
 		r.truth.compare(record.Value, l.row().Value).Fields == nil:
 		l.key.Agreed = true
 		r.sourceSum += fold.Share(l.id, mismatch.At.Digest) - fold.Share(l.id, l.key.Digest)
-	case l.round > 1 && sourceMoved && len(l.key.Copies) == 1 &&
+	case (l.round > 1 && sourceMoved || l.round > 3) && len(l.key.Copies) == 1 &&
 		slices.ContainsFunc(l.notes, func(n fold.Note) bool { return n.Kind == passingNote && n.Digest == before.Digest }):
 		// A key that never rests: the topic did pass through what the source said last time.
 		// One round would not show that, only that its latest change may have been lost.
+		// A source that seems to stand still may be back at the same value, which more rounds make likely.
 		l.key.Agreed = true
 	case !l.settled || topicMoved || sourceMoved || mismatch.At != nil && compare.IsLive(*mismatch.At) && record == nil:
 		return r.carry(l, next)
