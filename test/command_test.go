@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -36,6 +37,18 @@ func (w *world) write(file, text string) string {
 
 func (w *world) contract(text string) { w.write("topicguard.yaml", "version: 1\n"+w.name(text)) }
 
+// A stream takes writes from topicguard and from a command that it wraps at once, as a file does.
+type stream struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.Write(p)
+}
+
 type result struct {
 	w              *world
 	exit           int
@@ -49,7 +62,7 @@ func (w *world) run(line string, opts ...kgo.Opt) result {
 }
 
 func (w *world) runArgs(ctx context.Context, opts []kgo.Opt, args ...string) result {
-	var stdout, stderr bytes.Buffer
+	var stdout, stderr stream
 	r := result{w: w}
 	r.exit = cli.Run(ctx, cli.System{Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, ClientOptions: opts, Getenv: func(name string) string {
 		if name == "TOPICGUARD_FORMAT" {
@@ -57,9 +70,9 @@ func (w *world) runArgs(ctx context.Context, opts []kgo.Opt, args ...string) res
 		}
 		return w.env[name]
 	}}, args...)
-	r.stdout, r.stderr = stdout.String(), stderr.String()
+	r.stdout, r.stderr = stdout.text.String(), stderr.text.String()
 	if strings.HasPrefix(r.stdout, "{\n  \"schema\"") {
-		if err := json.Unmarshal(stdout.Bytes(), &r.Report); err != nil {
+		if err := json.Unmarshal(stdout.text.Bytes(), &r.Report); err != nil {
 			w.Errorf("%v in %s", err, r.stdout)
 		}
 	}
