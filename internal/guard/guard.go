@@ -79,10 +79,9 @@ func (g *Guard) enter(ctx context.Context) monitor.Result {
 	if g.Options.Wait > 0 {
 		monitor.Check(ctx, g.Client, g.Contract, g.Options)
 	}
-	rebalancing := func(f finding.Finding) bool { return f.Level == finding.Unknown && f.Cause == rules.CauseRebalancing }
 	for {
 		g.last = g.Check(ctx, g.Contract, g.Options)
-		if !slices.ContainsFunc(g.last.Findings, rebalancing) || !retry.Sleep(ctx, g.Pause(g.Options.Interval)) {
+		if !slices.ContainsFunc(g.last.Findings, rules.Rebalancing) || !retry.Sleep(ctx, g.Pause(g.Options.Interval)) {
 			break
 		}
 	}

@@ -50,10 +50,12 @@ func (f *Follower) Check(ctx context.Context, c *contract.Contract, o Options) R
 	return r
 }
 
+// causeOutlasted marks a rebalance that has become an error.
+const causeOutlasted = "rebalancing"
+
 // isUnsettled reports whether a finding is one that any rebalance or restart brings for a while.
 func isUnsettled(f finding.Finding) bool {
-	return f.Level == finding.Error && (f.Rule == rules.GroupUnassigned || f.Rule == rules.GroupMissing) ||
-		f.Level == finding.Unknown && f.Cause == rules.CauseRebalancing
+	return f.Level == finding.Error && (f.Rule == rules.GroupUnassigned || f.Rule == rules.GroupMissing) || rules.Rebalancing(f)
 }
 
 // timeGroups turns a rebalance that outlasts the grace into an error.
@@ -68,7 +70,7 @@ func (f *Follower) timeGroups(r Result) {
 			since = now
 		}
 		if next[found.Group] = since; found.Level == finding.Unknown && now.Sub(since) > f.Grace {
-			found.Level, found.Cause, found.Fix = finding.Error, "rebalancing", "Find the member that keeps joining and leaving, or is slow to give up its partitions."
+			found.Level, found.Cause, found.Fix = finding.Error, causeOutlasted, "Find the member that keeps joining and leaving, or is slow to give up its partitions."
 			found.Message = fmt.Sprintf("the group has not settled in %s", units.Duration(f.Grace.Milliseconds()))
 			r.Findings[i] = found
 		}
@@ -79,7 +81,7 @@ func (f *Follower) timeGroups(r Result) {
 // Excused reports whether a finding is of a group that is unsettled and still within its grace.
 func (f *Follower) Excused(found finding.Finding, at time.Time) bool {
 	since, ok := f.unsettled[found.Group]
-	return ok && isUnsettled(found) && found.Cause != "rebalancing" && at.Sub(since) <= f.Grace
+	return ok && isUnsettled(found) && found.Cause != causeOutlasted && at.Sub(since) <= f.Grace
 }
 
 // Pause is the time until the next check. An unsettled group is watched more closely, to time it well.

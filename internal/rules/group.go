@@ -15,8 +15,12 @@ import (
 const ClassicDelay = "a classic group notices new partitions only at its next metadata refresh: " +
 	"up to 5 minutes with Java, librdkafka and franz-go clients, 10 with sarama"
 
-// CauseRebalancing is why a group's coverage is unknown while its partitions change hands.
-const CauseRebalancing = "the group is rebalancing"
+const causeRebalancing = "the group is rebalancing"
+
+// Rebalancing reports whether a finding is unknown because the group's partitions are changing hands.
+func Rebalancing(f finding.Finding) bool {
+	return f.Level == finding.Unknown && f.Cause == causeRebalancing
+}
 
 var groupRules = []*Rule{
 	{
@@ -106,7 +110,7 @@ func checkHeld(j *judge, g *contract.Group, seen *cluster.Group, name string) {
 	switch {
 	case seen.Rebalancing():
 		f.Partitions, f.Fix = nil, "Check again when the group has settled, or use --wait."
-		j.unknown(g.Pos, f, CauseRebalancing)
+		j.unknown(g.Pos, f, causeRebalancing)
 	case topic.Absent():
 		f.Message, f.Fix = fmt.Sprintf("its topic %s does not exist", name), "Create the topic, or correct its name in the contract."
 		j.add(g.Pos, f)
