@@ -51,13 +51,13 @@ func StartCluster(version string) (*Cluster, error) {
 	var controllers, fronts, voters [3]string
 	for id := range c.Nodes {
 		controllers[id] = FreeAddr()
-		fronts[id] = Proxy(ctx, controllers[id], c.gate)
+		fronts[id] = Proxy(ctx, controllers[id], c.gate(id))
 		voters[id] = fmt.Sprintf("%d@%s", id, fronts[id])
 	}
 	var starts errgroup.Group
 	for id := range c.Nodes {
 		peers := FreeAddr()
-		settings := fmt.Sprintf(clusterSettings, id, strings.Join(voters[:], ","), peers, fronts[id], Proxy(ctx, peers, c.gate))
+		settings := fmt.Sprintf(clusterSettings, id, strings.Join(voters[:], ","), peers, fronts[id], Proxy(ctx, peers, c.gate(id)))
 		c.Nodes[id] = &Kafka{Version: version, Addr: FreeAddr(), small: true}
 		starts.Go(func() error { return c.Nodes[id].create(controllers[id], settings) })
 	}
@@ -72,14 +72,19 @@ func StartCluster(version string) (*Cluster, error) {
 // reach it, and it goes on serving what it last knew, as the leader that it was.
 func (c *Cluster) Isolate(id int32, cut bool) { c.isolated[id].Store(cut) }
 
-// gate tells the sender by the client ids of Kafka's quorum, heartbeats and replication.
-func (c *Cluster) gate(_ kmsg.Key, clientID string) Fate {
-	for id := range c.Nodes {
-		if c.isolated[id].Load() && (clientID == fmt.Sprint("raft-client-", id) || clientID == fmt.Sprint(id) || strings.HasPrefix(clientID, fmt.Sprintf("broker-%d-", id))) {
-			return Cut
+// gate guards the way to a node. It tells the sender by the client ids of Kafka's quorum, heartbeats and replication.
+//
+// Both ways are cut. Before Kafka 4.0, a node that can only answer unseats each new controller with its higher epoch.
+func (c *Cluster) gate(to int) Gate {
+	return func(_ kmsg.Key, clientID string) Fate {
+		for id := range c.Nodes {
+			from := clientID == fmt.Sprint("raft-client-", id) || clientID == fmt.Sprint(id) || strings.HasPrefix(clientID, fmt.Sprintf("broker-%d-", id))
+			if c.isolated[id].Load() && (from || id == to) {
+				return Cut
+			}
 		}
+		return Pass
 	}
-	return Pass
 }
 
 // Close ends the nodes and removes their data.
