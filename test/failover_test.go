@@ -1,9 +1,7 @@
 package test
 
 import (
-	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -12,8 +10,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/topicguard/topicguard/internal/testenv"
 )
 
 // Each of these is one thing that a fault can cause, made to happen every time.
@@ -28,74 +24,6 @@ func answer[Q kmsg.Request](w *world, key kmsg.Key, reply func(req Q, broker int
 		}
 		return resp, nil, resp != nil
 	})
-}
-
-// cutOff leaves a broker with the metadata from before a change, and the others without that broker.
-func (g *rig) cutOff(id int32, change func()) {
-	before, err := askOf[*kmsg.MetadataResponse](g, id, kmsg.NewPtrMetadataRequest())
-	g.must(err)
-	change()
-	after, err := askOf[*kmsg.MetadataResponse](g, id, kmsg.NewPtrMetadataRequest())
-	g.must(err)
-	after.Brokers = slices.DeleteFunc(after.Brokers, func(b kmsg.MetadataResponseBroker) bool { return b.NodeID == id })
-	answer(g.world, kmsg.Metadata, func(_ *kmsg.MetadataRequest, broker int32) kmsg.Response {
-		return new(*pick(broker == id, before, after))
-	})
-	g.standAt(func(broker int32) int64 { return pick[int64](broker == id, 10, 20) })
-}
-
-// standAt has each broker say how much of the metadata log it has, as under KRaft.
-func (g *rig) standAt(offset func(broker int32) int64) {
-	versions, err := askOf[*kmsg.ApiVersionsResponse](g, 0, &kmsg.ApiVersionsRequest{ClientSoftwareName: "test", ClientSoftwareVersion: "1", NodeID: -1})
-	g.must(err)
-	versions.FinalizedFeatures = []kmsg.ApiVersionsResponseFinalizedFeature{{Name: "metadata.version"}}
-	answer(g.world, kmsg.ApiVersions, func(_ *kmsg.ApiVersionsRequest, broker int32) kmsg.Response {
-		resp := *versions
-		resp.FinalizedFeaturesEpoch = offset(broker)
-		return &resp
-	})
-}
-
-func TestABrokerWithOldMetadataDecidesNothing(t *testing.T) {
-	g := fakeRig(t)
-	g.createOn(g.world, "@s", 2)
-	g.cutOff(0, func() { g.grow("@s", 3) })
-	for range 15 { // franz-go picks a broker at random
-		for partitions, exit := range map[int]int{2: 1, 3: 0} {
-			g.contract(fmt.Sprintf(`topics: {"@s": {partitions: %d}}`, partitions))
-			g.run("check").exits(exit)
-		}
-	}
-}
-
-// onlyThrough returns the flags that leave one broker within reach.
-func (g *rig) onlyThrough(id int32) string {
-	closed := testenv.FreeAddr()
-	return fmt.Sprintf(" -b %s --broker-map %s=%s,%s=%[3]s", g.addrs[id], g.addrs[(id+1)%3], closed, g.addrs[(id+2)%3])
-}
-
-func TestOneBrokerOfThreeIsBelievedWhileItsMetadataMovesOn(t *testing.T) {
-	g := fakeRig(t)
-	g.createOn(g.world, "@s", 1)
-	g.contract(`topics: {"@s": {partitions: 1}}`)
-	var offset, step atomic.Int64
-	g.standAt(func(int32) int64 { return offset.Add(step.Load()) })
-	g.run("check --only topic/partitions --timeout 1s" + g.onlyThrough(1)).exits(3)
-	step.Store(1)
-	g.run("check --only topic/partitions" + g.onlyThrough(1)).exits(0)
-}
-
-func TestACoordinatorThatIsCutOffDecidesNothing(t *testing.T) {
-	g := fakeRig(t)
-	g.createOn(g.world, "@s", 1)
-	g.joinRaw(g.client(), "@g", "consumer", "@s", []int32{0})
-	g.contract(`topics: {"@s": {}}` + "\n" + `groups: {"@g": {topics: ["@s"]}}`)
-	g.run("check --only group/unassigned").exits(0)
-	id := g.fake.CoordinatorFor(g.name("@g"))
-	g.cutOff(id, func() {})
-	for range 6 {
-		g.run("check --only group/unassigned --timeout 150ms -b " + g.addrs[id]).exits(3)
-	}
 }
 
 // atFirst acts before the first request of a kind.
@@ -141,8 +69,6 @@ func uncleanElection(g *rig) {
 	g.awaitBrokers(2)
 	g.put("b=1")
 	g.state("source: {url: truth.csv}")
-	g.run("check --only topic/missing --timeout 3s" + g.onlyThrough(follower)).exits(3)
-	g.run("check --only topic/missing" + g.onlyThrough(leader)).exits(0)
 	g.write("truth.csv", "key,value\na,1\nb,1\n")
 	var fetched atomic.Bool
 	var once sync.Once

@@ -275,5 +275,6 @@ func TestFaultsOnThreeNodes(t *testing.T) {
 		g.clear()
 	}
 	eachFault(t, true, func(t *testing.T, f fault, seed int) { onCluster(t, func(g *rig) { f.play(g, seed) }) })
+	t.Run("stale brokers", func(t *testing.T) { onCluster(t, staleBrokers) })
 	t.Run("unclean election", func(t *testing.T) { onCluster(t, uncleanElection) })
 }

@@ -105,6 +105,7 @@ func (c *Client) change(ctx context.Context, changes []Change, dry bool, send fu
 		// Under KRaft any broker passes a change on, if it is in touch. Elsewhere only the controller takes it.
 		rest := send(ctx, c, batch, settle)
 		if errors.Is(answers[batch[0].Topic], kerr.NotController) {
+			clear(answers)
 			rest = send(ctx, c.Kgo, batch, settle)
 		}
 		rest = cmp.Or(rest, errLeftOut)
