@@ -60,8 +60,11 @@ type Process struct {
 	code int
 }
 
-// Start starts a command.
-func Start(c Command) (*Process, error) {
+// Start starts a command, unless the context has ended: a signal would come too late for what it does first.
+func Start(ctx context.Context, c Command) (*Process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
 	p := &Process{cmd: cmd, mark: "_TOPICGUARD_CHILD_" + rand.Text() + "=1", done: make(chan struct{})}
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = slices.Concat(os.Environ(), c.Env, []string{p.mark}), c.Stdin, c.Stdout, c.Stderr
@@ -124,7 +127,7 @@ func (p *Process) Sweep() {
 
 // Run starts a command and waits for it. What it leaves running on purpose, such as a broker, stays.
 func Run(ctx context.Context, c Command) (int, error) {
-	p, err := Start(c)
+	p, err := Start(ctx, c)
 	if err != nil {
 		return 0, err
 	}

@@ -16,7 +16,7 @@ func Keep(c Command, say func(string)) (stop func()) {
 	go func() {
 		defer close(stopped)
 		for pause := retry.Between(200*time.Millisecond, 3*time.Second); ; {
-			p, err := Start(c)
+			p, err := Start(context.Background(), c) // being stopped is no error to tell of
 			if err != nil {
 				say(err.Error())
 				return

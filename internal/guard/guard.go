@@ -47,12 +47,12 @@ type Guard struct {
 
 // Run starts the command only if the first check passes. Its error is that the command could not be started.
 func (g *Guard) Run(ctx context.Context, command child.Command) (*report.Report, error) {
-	if entry := g.enter(ctx); finding.Decide(entry.Findings, g.Options.FailOn) != finding.Pass || ctx.Err() != nil {
+	if entry := g.enter(ctx); finding.Decide(entry.Findings, g.Options.FailOn) != finding.Pass {
 		r := entry.Report("guard", g.Contract, g.Options, g.Options.FailOn)
 		r.Refusal = "the command was not started, since the check at entry did not pass"
 		return r, nil
 	}
-	p, err := child.Start(command)
+	p, err := child.Start(ctx, command)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func runOnce(ctx context.Context, app child.Command, o Options, seeded bool) (ta
 	}
 	b.Tap(r.tap)
 	o.Progress("rehearsing against an embedded broker at " + b.Addr)
-	p, err := child.Start(pointedAt(b.Addr, app))
+	p, err := child.Start(ctx, pointedAt(b.Addr, app))
 	if err != nil {
 		return take{}, fmt.Errorf("starting the app: %w", err)
 	}
