@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -60,7 +59,7 @@ func keep(topic string, r *replay.Record) *kgo.Record {
 		LeaderEpoch: -1, // not known; a 0 would be taken for the first epoch if the record were committed
 	}
 	for _, h := range r.Headers {
-		record.Headers = append(record.Headers, kgo.RecordHeader{Key: strings.Clone(h.Key), Value: bytes.Clone(h.Value)})
+		record.Headers = append(record.Headers, kgo.RecordHeader{Key: h.Key, Value: bytes.Clone(h.Value)})
 	}
 	return record
 }

@@ -61,7 +61,7 @@ func (m marks) read(r *replay.Record) record {
 	}
 	for _, h := range r.Headers {
 		if h.Key != replay.MarkHeader && !strings.HasPrefix(h.Key, replay.MarkHeader+".") {
-			out.addHeader(strings.Clone(h.Key), h.Value)
+			out.addHeader(h.Key, h.Value)
 		}
 	}
 	return out

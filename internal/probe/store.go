@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -68,7 +67,7 @@ func (r *run) sinks(into *store) func(int32) replay.Sink {
 func (s *store) add(r *replay.Record) {
 	e := entry{place: place{r.Partition, string(r.Key)}, offset: r.Offset, value: bytes.Clone(r.Value), own: string(r.Header(replay.MarkHeader)) == mark}
 	for _, h := range r.Headers {
-		e.headers = append(e.headers, kgo.RecordHeader{Key: strings.Clone(h.Key), Value: bytes.Clone(h.Value)})
+		e.headers = append(e.headers, kgo.RecordHeader{Key: h.Key, Value: bytes.Clone(h.Value)})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

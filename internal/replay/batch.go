@@ -33,7 +33,6 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 type batchReader struct {
 	decompressor kgo.Decompressor
 	plain        []byte
-	wire         kmsg.Record
 	record       Record
 }
 
@@ -123,17 +122,12 @@ func (c *cursor) deliver(ctx context.Context, b *kmsg.RecordBatch) error {
 	if err != nil {
 		return c.damaged(err)
 	}
-	wire, r := &c.batches.wire, &c.batches.record
+	records, r := recordReader{data: data}, &c.batches.record
 	for range b.NumRecords {
-		length, n := binary.Varint(data)
-		if n <= 0 || length < 0 || length > int64(len(data)-n) || wire.UnsafeReadFrom(data[:n+int(length)]) != nil {
+		if !records.next(r) {
 			return c.damaged(errors.New("a record is malformed"))
 		}
-		data = data[n+int(length):]
-		*r = Record{
-			Partition: c.partition, Offset: b.FirstOffset + int64(wire.OffsetDelta), Timestamp: b.FirstTimestamp + wire.TimestampDelta64,
-			Key: wire.Key, Value: wire.Value, Headers: wire.Headers,
-		}
+		r.Partition, r.Offset, r.Timestamp, r.Horizon = c.partition, b.FirstOffset+r.Offset, b.FirstTimestamp+r.Timestamp, 0
 		if r.Offset < c.position || r.Offset >= c.end {
 			continue // the broker sends whole batches
 		}
@@ -154,7 +148,7 @@ func (c *cursor) deliver(ctx context.Context, b *kmsg.RecordBatch) error {
 			return err
 		}
 	}
-	if len(data) > 0 && b.NumRecords != 0 {
+	if records.at < len(data) && b.NumRecords != 0 {
 		return c.damaged(errors.New("a batch has more records than it counts"))
 	}
 	return nil

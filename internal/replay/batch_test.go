@@ -34,9 +34,7 @@ func sealed(attributes int16, count int32, records []byte) []byte {
 
 func encoded(values ...[]byte) (data []byte) {
 	for i, value := range values {
-		r := kmsg.Record{OffsetDelta: int32(i), Key: []byte("k"), Value: value}
-		r.Length = int32(len(r.AppendTo(nil)) - 1)
-		data = r.AppendTo(data)
+		data = append(data, onWire(kmsg.Record{OffsetDelta: int32(i), Key: []byte("k"), Value: value})...)
 	}
 	return data
 }
