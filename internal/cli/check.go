@@ -78,6 +78,7 @@ It changes nothing. What it cannot observe is unknown, and never a pass.`,
 			if err := f.out.prepare(f.scope.files, f.cluster.files(), f.saved.from); err != nil {
 				return err
 			}
+			defer roomyHeap()()
 			c, sel, err := f.scope.load(sys)
 			if err != nil {
 				return err

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/topicguard/topicguard/internal/drill"
@@ -24,4 +25,11 @@ func parseMemory(text string) (int64, error) {
 func capHeap(memory int64) (restore func()) {
 	percent, limit := debug.SetGCPercent(50), debug.SetMemoryLimit(max(memory-drill.Overhead/2, drill.Overhead))
 	return func() { debug.SetGCPercent(percent); debug.SetMemoryLimit(limit) }
+}
+
+// roomyHeap spares a short run the collections of a heap that starts small, a quarter of a large check's
+// own work. The block is never touched, so it takes no memory. A higher GOGC would multiply a large heap too.
+func roomyHeap() (release func()) {
+	block := make([]byte, 32<<20)
+	return func() { runtime.KeepAlive(block) }
 }
