@@ -111,7 +111,10 @@ func benchmarkCheck(b *testing.B) {
 	topics := w.bigShop(5000)
 	w.rest(topics)
 	var peak float64
-	for _, link := range []struct{ name, addr string }{{"", w.addr}, {"5ms-", slow}} {
+	for _, link := range []struct {
+		name, addr string
+		peerRounds int
+	}{{"", w.addr, 11}, {"5ms-", slow, 3}} {
 		contenders := map[string]func(){
 			"topicguard": func() { peak = max(peak, w.peakMiB("check", "-b", link.addr)) },
 			"bare":       func() { w.barely(link.addr, func(c bare) { c.check(topics) }) },
@@ -121,7 +124,8 @@ func benchmarkCheck(b *testing.B) {
 		b.ReportMetric(s["topicguard"], link.name+"s")
 		b.ReportMetric(s["topicguard"]/s["bare"], link.name+"x-bare")
 		if onPath("topicctl") {
-			b.ReportMetric(timed(w.topicctl(link.addr, topics, "check"))/s["topicguard"], link.name+"x-faster-than-topicctl")
+			peer := inTurn(b, link.peerRounds, map[string]func(){"topicguard": contenders["topicguard"], "topicctl": w.topicctl(link.addr, topics, "check")})
+			b.ReportMetric(peer["topicctl"]/peer["topicguard"], link.name+"x-faster-than-topicctl")
 		}
 		if link.addr == w.addr {
 			b.ReportMetric(timed(func() {
