@@ -139,12 +139,15 @@ var faults = []fault{
 		after: func(r *round) { r.undo[0]() },
 	},
 	{
-		name: "fill the disk", spill: true, excused: []int{2, 3}, needs: func(bool) bool { return runtime.GOOS == "linux" },
+		name: "fill the disk", spill: true, excused: []int{3}, needs: func(bool) bool { return runtime.GOOS == "linux" },
 		each: func(_ *round, t *trial) { t.must(testenv.FillDisk(t.cmd.Process.Pid)) },
 		after: func(r *round) {
 			for _, t := range r.trials {
 				if t.spill != "" { // the others write no file
 					t.result.says("file too large")
+					if t.planted {
+						t.result.says("spilling")
+					}
 				}
 			}
 		},
@@ -174,6 +177,9 @@ func (f fault) play(g *rig, seed int) {
 	for _, s := range subjects {
 		for _, planted := range []bool{false, true} {
 			t := &trial{world: g.newWorld(), subject: s, rig: g, planted: planted, point: s.points[r.random.IntN(len(s.points))], fate: f.fate}
+			if f.spill && planted {
+				t.point = s.points[0] // before it has spilled
+			}
 			if g.cluster != nil && slices.Contains(testenv.Databases(), "postgres") {
 				t.server = database(g, "postgres")
 			}

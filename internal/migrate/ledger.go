@@ -123,7 +123,7 @@ func (s store) private(name string) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	return filepath.Join(dir, name), os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+	return filepath.Join(dir, name), outfile.Write(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
 }
 
 // read returns nil if there is no record yet.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/cluster"
@@ -122,6 +123,14 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, m *contract
 
 func isMistake(err error) bool { return errors.As(err, new(mistake)) || drill.IsMistake(err) }
 
+// unsaved makes a failure to write a file a mistake, unless the disk is full. That is a fault, which leaves the step unknown.
+func unsaved(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
+		return err
+	}
+	return mistake{err}
+}
+
 func newRun(k *kafka.Client, c *contract.Contract, m *contract.Migration, o Options) (_ *run, err error) {
 	// Up to four sets of notes are open at once, and a join holds a few times its size.
 	free := max(o.Memory-drill.Overhead, o.Memory/4)
@@ -172,7 +181,7 @@ func (r *run) take(ctx context.Context, step string) error {
 	if steps[step].writes {
 		lock, err := r.store.writing()
 		if err != nil {
-			return mistake{err}
+			return unsaved(err)
 		} else if lock == nil {
 			return refusal{"another run is writing this migration's records", "Wait for it, or stop it if it is `publish --follow`."}
 		}
@@ -205,7 +214,7 @@ func (r *run) reload() error {
 func (r *run) remember(change func(*ledger)) error {
 	l, err := r.store.update(r.ledger, change)
 	if err != nil {
-		return mistake{fmt.Errorf("saving the migration's record: %w", err)}
+		return unsaved(fmt.Errorf("saving the migration's record: %w", err))
 	}
 	r.ledger, r.marks = l, newMarks(l.Name, l.Salt)
 	return nil

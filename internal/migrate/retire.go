@@ -53,11 +53,11 @@ func (r *run) retire(ctx context.Context) error {
 	name := fmt.Sprintf("%s.%s.retired.jsonl", r.store.stem, time.Now().UTC().Format("20060102T150405.000Z"))
 	path, err := r.store.private(name)
 	if err != nil {
-		return mistake{err}
+		return unsaved(err)
 	}
 	backup, err := outfile.Create(path, 0o600)
 	if err != nil {
-		return mistake{err}
+		return unsaved(err)
 	}
 	defer backup.Discard()
 	b := r.newBatch()
