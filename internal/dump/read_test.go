@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -18,6 +19,11 @@ func TestRefusals(t *testing.T) {
 		{"password: hunter2\n", "in1: nothing here is recognisable"},
 		{"\n  k=hunter2 sensitive=false synonyms={}\n", "in1:2: these config lines have no header"},
 		{dynamic + setTo5 + setTo6, "in1:3: these config lines have no header"},
+		{askConfigs + " --entity-name a\n" + dynamic + timedOut + setTo5, "in1:4: these config lines have no header"},
+		{askConfigs + " --entity-name $TOPIC\n" + setTo5, "in1:2: these config lines have no header"},
+		{askConfigs + " --entity-name a,b\n" + setTo5, "in1:2: these config lines have no header"},
+		{askTopics + " --topic a\n" + setTo5, "in1:2: these config lines have no header"},
+		{"$ kafka-configs --describe --entity-type users --entity-name a\n" + setTo5, "in1:2: these config lines have no header"},
 		{strings.Replace(offsets, "GROUP ", "", 1) + "a 0 1 1 0 - - -\n", "in1:3: this table has no GROUP column"},
 		{dynamic + strings.Repeat("x", dump.MaxLine+1), "in1:2: the line is longer than 1 MiB"},
 		{`{"topicguard_snapshot": 1, "topics": {`, "in1: not a whole snapshot"},
@@ -60,6 +66,23 @@ func TestSnapshots(t *testing.T) {
 	}
 	if got := topicA(read(t, json, summary+"retention.ms=6\n")).String(); got != counts {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestSnapshotsTogether(t *testing.T) {
+	snapshot := func(id string, day int, listing cluster.Extent) string {
+		s := read(t, dynamic+setTo5)
+		s.ID, s.Taken, s.Listing = cluster.Fact[string]{Known: id != "", Value: id}, time.Date(2025, 1, day, 0, 0, 0, 0, time.UTC), listing
+		return saved(t, s)
+	}
+	part := cluster.Partial("cut")
+	if _, err := dump.Read(inputs(snapshot("shop", 1, part), snapshot("bank", 1, part))...); err == nil || !strings.Contains(err.Error(), "different clusters") {
+		t.Errorf("got %v", err)
+	}
+	// They are as old as the oldest.
+	s := read(t, snapshot("shop", 2, cluster.Whole()), snapshot("", 1, part), snapshot("shop", 3, part), saved(t, read(t, another)))
+	if s.Taken.Day() != 1 || s.Taken.IsZero() || !s.Listing.Whole || s.ID.Value != "shop" {
+		t.Errorf("got %+v", s)
 	}
 }
 

@@ -108,16 +108,16 @@ func parsePartition(l line) (topic string, p cluster.Partition, ok bool) {
 	if isr < 0 || isr+2 >= len(words) && (!l.ended || moreIDs.MatchString(l.next)) {
 		return "", p, false
 	}
-	var okID, okReplicas, okInSync bool
+	var okID, okInSync bool
 	p.ID, okID = parseID(cell(words, "Partition:"))
-	p.Replicas, okReplicas = parseIDs(cell(words, "Replicas:"))
+	p.Replicas, _ = parseIDs(cell(words, "Replicas:")) // a bad list is empty, as no real one is
 	p.InSync, okInSync = parseIDs(cell(words, "Isr:"))
 	if leader := cell(words, "Leader:"); leader == "none" || leader == "-1" {
 		p.Leader, ok = cluster.NoLeader, true
 	} else {
 		p.Leader, ok = parseID(leader)
 	}
-	return words[1], p, ok && okID && okReplicas && okInSync && p.ID < cluster.MaxPartitions && isKey(words[1])
+	return words[1], p, ok && okID && len(p.Replicas) > 0 && okInSync && p.ID < cluster.MaxPartitions && isKey(words[1])
 }
 
 // cell returns the word after a label, or nothing if the next label follows at once.

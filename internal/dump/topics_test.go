@@ -17,6 +17,7 @@ const (
 	setTo6     = "  retention.ms=6 sensitive=false synonyms={DYNAMIC_TOPIC_CONFIG:retention.ms=6}\n"
 	default5   = "  retention.ms=5 sensitive=false synonyms={}\n"
 	summary    = "Topic: a\tTopicId: x1\tPartitionCount: 2\tReplicationFactor: 1\tConfigs: "
+	row        = "\tTopic: a\tPartition: "
 	counts     = "exists partitions=2 replicas=1"
 	timedOut   = "java.util.concurrent.ExecutionException: org.apache.kafka.common.errors.TimeoutException\n"
 )
@@ -31,6 +32,14 @@ func TestKafkaConfigs(t *testing.T) {
 		{"cut value", one(dynamic + setTo5 + "  segment.ms=86"), part},
 		{"cut synonyms", one(dynamic + setTo5 + "  segment.ms=86 sensitive=false synonyms={DYN\n" + another), part},
 		{"elided synonyms", one(full + setTo5 + "  segment.ms=86 sensitive=false synonyms={...}\n"), part},
+		{"elided in a value", one(dynamic + setTo5 + "  k=a,...,z sensitive=false synonyms={}\n" + another), part},
+		{"elided source", one(dynamic + setTo5 + "  k=1 sensitive=false synonyms={DYNAMIC…:k=1}\n" + another), part},
+		{"the end of a wrapped line", one(dynamic + setTo5 + "delete sensitive=false synonyms={}\n" + another), part},
+		{"lines past a cut one", one(dynamic + "  k=1 sensitive=false syn\n" + setTo5 + another), part},
+		{"a header stuck to a cut line", one(dynamic + "  k=1 sensitive=fal" + another + setTo5), ""},
+		{"a quoted line", one(dynamic + setTo5 + "> k=1 sensitive=false synonyms={}\n" + another), part},
+		{"an elision as a comment", one(dynamic + setTo5 + "# ...\n" + another), part},
+		{"then an error", one(dynamic + setTo5 + timedOut), part},
 		{"elision", one(dynamic + setTo5 + "...\n" + another), part},
 		{"remark", one(dynamic + setTo5 + "# rest omitted\n" + another), part},
 		{"lines past an elision", one(dynamic + "...\n" + setTo5), ""},
@@ -42,12 +51,17 @@ func TestKafkaConfigs(t *testing.T) {
 		{"bare with stderr hidden", one(askConfigs + " 2>/dev/null\n" + dynamic + "$\n"), ""},
 		{"bare, then an error", one(askConfigs + "\n" + dynamic + timedOut + another), ""},
 		{"an error, then bare", one(askConfigs + "\n" + timedOut + dynamic + "$\n"), ""},
+		{"bare, with no last newline", one(askConfigs + "\n" + strings.TrimSpace(dynamic)), ""},
+		{"bare, under another command", one(askTopics + "\n" + dynamic), ""},
 		{"bare --all", one(full + another), ""},
 		{"--all with few keys", one(full + setTo5 + another), part},
 		{"another vendor's --all", one(askConfigs + " --all\n" + full + default5 + "$ \n"), "exists inherited:retention.ms=5 all-overrides all-values"},
+		{"another vendor's --all, unfinished", one(askConfigs + " --all\n" + full + default5), "exists inherited:retention.ms=5"},
 		{"head", one(askConfigs + " | head -2\n" + dynamic + setTo5 + "$\n"), part},
 		{"grep over many topics", one(askConfigs + " | grep -E 'topic a|retention'\n" + dynamic + setTo5 + "$\n"), ""},
 		{"grep over one topic", one(askConfigs + " \\\n --entity-name a | grep retention\n" + setTo5 + "$\n"), part},
+		{"grep with context", one(askConfigs + " | grep -A1 'topic a'\n" + dynamic + setTo5 + "$\n"), part},
+		{"header left out", one(askConfigs + " --entity-name a\n" + setTo5 + "$\n"), part},
 		{"sensitive", one(dynamic + "  key=hunter2 sensitive=true synonyms={}\n"), "exists set:key(hidden) all-overrides"},
 		{"odd value", one(dynamic + "  k=a=b, {c} sensitive=false synonyms={}\n"), "exists set:k=a=b, {c} all-overrides"},
 		{"a broker's lines", one(dynamic + "Dynamic configs for broker 1 are:\n" + default5), "exists all-overrides"},
@@ -55,19 +69,32 @@ func TestKafkaConfigs(t *testing.T) {
 		{"missing", one("The topic 'a' doesn't exist and doesn't have dynamic config.\n"), "absent"},
 		{"ZooKeeper", one("Configs for topic 'a' are p=compact,delete,q=1\n"), "exists set:p=compact,delete set:q=1 all-overrides"},
 		{"ZooKeeper, cut", one("Configs for topic 'a' are p=1,q=compact"), "exists set:p=1"},
+		{"ZooKeeper, wrapped", one("Configs for topic 'a' are p=1,q=60\n00\n...\n"), "exists set:p=1"},
+		{"ZooKeeper, cut before its values", one(askConfigs + "\nConfigs for topic 'a' are"), ""},
 		{"ZooKeeper, listed", one(askConfigs + "\nConfigs for topic 'a' are \n"), "exists all-overrides"},
 		{"ZooKeeper, named", one(askConfigs + " --entity-name a\nConfigs for topic 'a' are \n"), ""},
 	}, topicA)
 }
 
 func TestKafkaTopics(t *testing.T) {
-	const row = "\tTopic: a\tPartition: "
 	checkPastes(t, []paste{
 		{"2.3", one("Topic:a\tPartitionCount:2\tReplicationFactor:1\tConfigs:p=compact,delete,q=\n"), counts + " p=compact,delete q="},
 		{"rows", one(summary + "\n" + row + "1\tLeader: none\tReplicas: 2\tIsr: \tElr: 2\tLastKnownElr: \n" + row + "0\tLeader: 1\tReplicas: 1,2\tIsr: 1\n"),
 			counts + " 0@1[1 2][1] 1@-1[2][]"},
 		{"reassigning", one(row + "0\tLeader: 1\tReplicas: 1,2\tIsr: 1\tAdding Replicas: 2\tRemoving Replicas: \n"), "exists 0@1[1 2][1]"},
 		{"cut row", one(summary + "\n" + row + "0\tLeader: 1\tReplicas: 1,2\tIsr: 1"), counts},
+		{"elided leader", one(row + "0 Leader: ... Replicas: 1 Isr: 1\n" + summary + "\n"), counts},
+		{"elided partition", one(row + "... Leader: 1 Replicas: 1 Isr: 1\n" + summary + "\n"), counts},
+		{"elided replicas", one(row + "0 Leader: 1 Replicas: 1,... Isr: 1\n" + summary + "\n"), counts},
+		{"elided in-sync replicas", one(row + "0 Leader: 1 Replicas: 1,2 Isr: 1,...\n" + summary + "\n"), counts},
+		{"elided column", one(row + "0 Leader: 1 ... Isr: 1\n" + summary + "\n"), counts},
+		{"no leader on 2.3", one(row + "0 Leader: -1 Replicas: 1 Isr:\n"), "exists 0@-1[1][]"},
+		{"reassigning, none in sync", one(row + "0 Leader: none Replicas: 1,2 Isr: Adding Replicas: 2\n"), "exists 0@-1[1 2][]"},
+		{"wrapped count", one("Topic: a PartitionCount: 1\n2 ReplicationFactor: 1 Configs:\n"), "exists"},
+		{"counts alone", one("Topic: a PartitionCount: 2 ReplicationFactor: 1\n"), counts},
+		{"another's configs past an elision", one("Topic: a PartitionCount: 2 ReplicationFactor: 1\n...\nConfigs: p=1\n"), counts},
+		{"another's configs past the rows", one("Topic: a PartitionCount: 2 ReplicationFactor: 1\n" + row + "0 Leader: 1 Replicas: 1 Isr: 1\nConfigs: p=1\n"), counts + " 0@1[1][1]"},
+		{"a value with a space", one(summary + "p=1,q=a b\n"), counts + " p=1"},
 		{"cut value", one(summary + "p=1,q=60"), counts + " p=1"},
 		{"elided value", one(summary + "p=1,q=60...\n"), counts + " p=1"},
 		{"wrapped value", one(summary + "p=1,q=60\n00\n"), counts + " p=1"},
@@ -84,6 +111,8 @@ func TestKafkaTopics(t *testing.T) {
 }
 
 func TestMergedTopics(t *testing.T) {
+	const placed = row + "0 Leader: 1 Replicas: 1,2 Isr: 1,2\n"
+	allOf := func(lines string) string { return askConfigs + " --all\n" + full + lines + "$\n" }
 	checkPastes(t, []paste{
 		{"inherited", []string{summary + "retention.ms=5\n", dynamic + another}, counts + " inherited:retention.ms=5 all-overrides"},
 		{"set", []string{summary + "retention.ms=5\n", dynamic + setTo5}, counts + " set:retention.ms=5 all-overrides"},
@@ -93,8 +122,35 @@ func TestMergedTopics(t *testing.T) {
 		{"added after kafka-topics", []string{summary + "\n", dynamic + setTo5}, counts},
 		{"pinned", []string{full + default5, dynamic + setTo5}, "exists retention.ms=5"},
 		{"grown", []string{summary + "\n", strings.Replace(summary, "Count: 2", "Count: 3", 1) + "\n"}, "exists replicas=1"},
+		{"a row past the count", []string{summary + "\n", row + "2 Leader: 1 Replicas: 1 Isr: 1\n"}, "exists replicas=1 2@1[1][1]"},
+		{"new leader", []string{placed, strings.Replace(placed, "Leader: 1", "Leader: 2", 1), placed}, "exists"},
+		{"new replica", []string{placed, strings.Replace(placed, "Replicas: 1,2", "Replicas: 1,2,3", 1)}, "exists"},
+		{"fell out of sync", []string{placed, strings.Replace(placed, "Isr: 1,2", "Isr: 1", 1)}, "exists"},
+		{"new default", []string{allOf(default5), allOf(strings.Replace(default5, "=5", "=6", 1))}, "exists all-overrides"},
+		{"a key that --all lacks", []string{allOf(default5), summary + "p=1\n"}, counts + " inherited:retention.ms=5 all-overrides"},
+		{"no origin shown", []string{summary + "p=1\n", summary + "p=1\n"}, counts + " p=1"},
+		{"hidden in one", []string{summary + "retention.ms=null\n", dynamic + setTo5}, counts + " set:retention.ms(hidden) all-overrides"},
+		{"a cut summary lacks nothing", []string{summary + "p=1", dynamic + setTo5}, counts + " set:retention.ms=5 all-overrides"},
+		{"nor does one without configs", []string{"Topic: a PartitionCount: 2 ReplicationFactor: 1\n", dynamic + setTo5}, counts + " set:retention.ms=5 all-overrides"},
 		{"created", []string{summary + "\n", "The topic 'a' doesn't exist and doesn't have dynamic config.\n"}, ""},
 	}, topicA)
+}
+
+// A file that was cut between two lines looks whole, so its last block is whole but not certain.
+func TestLastBlockIsDoubted(t *testing.T) {
+	for _, c := range []struct {
+		files   []string
+		certain bool
+	}{
+		{one(dynamic + setTo5), false},
+		{one(dynamic + setTo5 + another), true},
+		{one(askConfigs + "\n" + dynamic), true},
+		{[]string{dynamic + setTo5 + "$\n", dynamic + setTo5}, true},
+	} {
+		if got := read(t, c.files...).Topic("a").Overrides; !got.Whole || got.Certain() != c.certain {
+			t.Errorf("%q: got %+v", c.files, got)
+		}
+	}
 }
 
 func TestRealTopics(t *testing.T) {
@@ -125,15 +181,21 @@ func TestLineLostFromOneBlock(t *testing.T) {
 func TestListing(t *testing.T) {
 	const output = "\n" + summary + "\n"
 	for text, want := range map[string]bool{
-		askTopics + output + "me@box:~$ ":                 true,
-		askConfigs + "\n" + dynamic + setTo5 + "$\n":      true,
-		askTopics + output:                                false,
-		output + "$\n":                                    false,
-		askTopics + "\n--topic a" + output + "$\n":        false,
-		askTopics + " | head" + output + "$\n":            false,
-		askTopics + output + "...\n$\n":                   false,
-		askTopics + output + timedOut + "$\n":             false,
-		askTopics + " --exclude-internal" + output + "$ ": false,
+		askTopics + output + "me@box:~$ ":                                             true,
+		askConfigs + "\n" + dynamic + setTo5 + "$\n":                                  true,
+		askTopics + output:                                                            false,
+		output + "$\n":                                                                false,
+		askTopics + "\n--topic a" + output + "$\n":                                    false,
+		askTopics + " | head" + output + "$\n":                                        false,
+		askTopics + output + "...\n$\n":                                               false,
+		askTopics + output + timedOut + "$\n":                                         false,
+		askTopics + " \\\n  -x --topic a" + output + "$\n":                            false,
+		askTopics + "\n$\n":                                                           false,
+		askConfigs + "\n" + dynamic + "  k=1 sensitive=fa\n" + another + "$\n":        false,
+		askTopics + output + "...\n" + dynamic + setTo5 + "$\n":                       false,
+		"$ kafka-topics --list" + output + "$\n":                                      false,
+		"$ kafka-configs --describe --entity-type users\n" + dynamic + setTo5 + "$\n": false,
+		askTopics + " --exclude-internal" + output + "$ ":                             false,
 	} {
 		if got := read(t, text).Listing.Whole; got != want {
 			t.Errorf("whole is %v for %q", got, text)
@@ -150,6 +212,10 @@ func TestBrokers(t *testing.T) {
 		{"all off", []string{broker("1", "false", "1"), broker("2", "false", "1")}, "create=false partitions=1"},
 		{"one on", []string{broker("1", "false", "1"), broker("2", "true", "6")}, "create=true partitions=6"},
 		{"one cut", []string{broker("1", "false", "1"), "All configs for broker 2 are:\n"}, "partitions=1"},
+		{"another's partitions past an elision", one(strings.Replace(broker("1", "true", "6"), "  num", "...\n  num", 1)), "create=true"},
+		{"other keys", one(broker("1", "false", "1") + "  delete.topic.enable=true sensitive=false synonyms={}\n  num.io.threads=8 sensitive=false synonyms={}\n"), "create=false partitions=1"},
+		{"before and after, and another", []string{broker("1", "true", "1"), broker("1", "false", "1"), broker("2", "false", "1")}, "partitions=1"},
+		{"unlike", []string{broker("1", "false", "1"), broker("1", "false", "2"), broker("2", "false", "1")}, "create=false"},
 		{"before and after", []string{broker("1", "true", "1"), broker("1", "false", "1")}, "partitions=1"},
 		{"without --all", one("Dynamic configs for broker 1 are:\nDefault configs for brokers in the cluster are:\n" + default5), ""},
 	}, func(s *cluster.Snapshot) *claims {
