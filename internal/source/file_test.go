@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"context"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -65,6 +68,10 @@ func TestFileRows(t *testing.T) {
 		{"a.csv", "id\n\"\"\n\n1\n", nil, []string{`2:""`, `4:"1"`}},
 		{"a.csv", ",id,v\n0,1,a\n", []string{"V", "id"}, []string{`2:"1"|"a"|"1"`}},
 		{"a.tsv", "id\tv\n1\ta,b\n", []string{}, []string{`2:"1"`}},
+		{"a.csv", "id,v\n1,", nil, []string{`2:"1"|""`}},
+		{"a.csv", "id,v\n\"\",\"\"\n1,a\n", nil, []string{`3:"1"|"a"`}},
+		{"a.csv", "id, v\n 1,a\n", nil, []string{`2:" 1"|"a"`}},
+		{"a.jsonl", `{"id":1,"":2}`, nil, []string{"1:1|2"}},
 		{"a.csv", "id,v\n", nil, nil},
 		{"a.jsonl", "", []string{"v"}, nil},
 		{"a.ndjson", "\ufeff{\"id\": 9007199254740993 , \"a\":null}\r\n\r\n {\"b\": {\"c\": [1.50]}, \"\\u0069d\": \"x\"}\n{}", nil,
@@ -83,6 +90,10 @@ func TestFileMistakes(t *testing.T) {
 		{"a.csv", "id,v\n1,a\nsecret\n", "line 3: the row has 1 cell but the header has 2"},
 		{"a.csv", "id,v\n1,secret,b\n", "line 2: the row has 3 cells"},
 		{"a.csv", "id,v,w\n1,a,b\n2,secret, Jo,\n", "line 3: the row has 4 cells"},
+		{"a.csv", "id,v,\n1,a,\n2,b\n", "line 3: the row has 2 cells but the first row has 3"},
+		{"a.csv", ",id\nsecret,1\n", "line 2: column 1 has a value but no name"},
+		{"a.csv", "id, v\n1\n", "line 2: the row has 1 cell"},
+		{"a.csv", "ID,Id\n1,2\n", `more than one column called "id"`},
 		{"a.csv", "id,v,\n1,a,secret\n", "line 2: column 3 has a value but no name"},
 		{"a.csv", "id, v\n1, a\n", "line 2: a space follows the separator"},
 		{"a.csv", "id,v, v\n", `line 1: the header has more than one column called "v"`},
@@ -90,6 +101,7 @@ func TestFileMistakes(t *testing.T) {
 		{"a.csv", "ids;v\n", `no column "id"; did you mean "ids"?`},
 		{"a.csv", "secret1,secret2\n", "the first row must name the columns"},
 		{"a.csv", "id,v\n1,\"secret\n2,b\n", "line 2: a quote is never closed"},
+		{"a.csv", "id\n\"" + strings.Repeat(strings.Repeat("x", 1<<20)+"\n", maxLine>>20), "line 2: a quote is not closed within the limit"},
 		{"a.csv", "id,v\n1,\"a\"secret\"\n", "line 2: text follows a closing quote"},
 		{"a.csv", "id" + strings.Repeat(",", maxColumns), "more columns than the limit"},
 		{"a.jsonl", "[\n{\"id\":1}\n]", "line 1: this is a JSON array"},
@@ -107,6 +119,47 @@ func TestFileMistakes(t *testing.T) {
 	}
 }
 
+// Columns that are not read still show that a row's cells have shifted.
+func TestMistakesOutsideTheChosenColumns(t *testing.T) {
+	for text, words := range map[string]string{
+		"id,v,\n1,secret,Jo\n": "column 3 has a value but no name",
+		"id,v,w,w\n1,a,b,c\n":  `more than one column called "w"`,
+	} {
+		wantError(t, failure(Config{URL: write(t, "a.csv", text), Key: id, Values: []string{"v"}}), true, words)
+	}
+}
+
+func TestFileThatIsWrittenDuringAScan(t *testing.T) {
+	for name, row := range map[string]string{"a.csv": "id\n", "a.jsonl": `{"id":1}` + "\n"} {
+		text := strings.Repeat(row, 100_000)
+		for _, c := range []struct {
+			text  string
+			later time.Duration // a coarse clock may not have moved
+		}{{"", 0}, {text + row, 0}, {text, time.Minute}} {
+			path := write(t, name, text)
+			before, err := os.Stat(path)
+			must(t, err)
+			rewrite := sync.OnceValue(func() error {
+				return errors.Join(os.WriteFile(path, []byte(c.text), 0o600), os.Chtimes(path, time.Time{}, before.ModTime().Add(c.later)))
+			})
+			wantError(t, open(t, Config{URL: path, Key: id}).Scan(t.Context(), func(Row) error { return rewrite() }), false, "changed")
+		}
+	}
+}
+
+func TestFileScanEndsWithItsCaller(t *testing.T) {
+	for name, text := range map[string]string{"a.csv": "id\n1\n2\n", "a.jsonl": "{\"id\":1}\n{\"id\":2}\n"} {
+		s, stop := open(t, Config{URL: write(t, name, text), Key: id}), errors.New("stop")
+		if err := s.Scan(t.Context(), func(Row) error { return stop }); !errors.Is(err, stop) {
+			t.Errorf("%s: got %v", name, err)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		if err := s.Scan(ctx, func(Row) error { cancel(); return nil }); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestFileThatGainsAColumn(t *testing.T) {
 	for name, texts := range map[string][2]string{"a.csv": {"id\n", "id,v\n"}, "a.jsonl": {`{"id":1}`, `{"id":1,"v":2}`}} {
 		path := write(t, name, texts[0])
@@ -117,7 +170,8 @@ func TestFileThatGainsAColumn(t *testing.T) {
 }
 
 func TestURLMistakes(t *testing.T) {
-	dir := t.TempDir()
+	dir, folder := t.TempDir(), filepath.Join(t.TempDir(), "a.csv")
+	must(t, os.Mkdir(folder, 0o700))
 	for url, words := range map[string]string{
 		"oracle://secret:secret@127.0.0.1/db.csv":       `unknown scheme "oracle"`,
 		"secret:secret@tcp(127.0.0.1)/db":               "no known kind",
@@ -126,6 +180,7 @@ func TestURLMistakes(t *testing.T) {
 		"postgres://secret:secret@127.0.0.1:x/db":       "cannot be read",
 		"mysql://127.0.0.1:1/db?multiStatements=secret": "the only option",
 		"gone.csv":       "does not exist",
+		folder:           "not a regular file",
 		"gone.jsonl":     "does not exist",
 		"sqlite:gone.db": "does not exist",
 		"sqlite:" + write(t, "a.db", strings.Repeat("text\n", 100)): "not a database",

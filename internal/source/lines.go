@@ -24,6 +24,7 @@ const (
 type lines struct {
 	path   string
 	file   *os.File
+	opened fs.FileInfo
 	reader *bufio.Reader
 	long   []byte
 	number int64
@@ -51,8 +52,12 @@ func openLines(path string) (*lines, error) {
 	if err != nil {
 		return nil, err
 	}
+	opened, err := f.Stat()
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
 	text := transform.NewReader(f, unicode.BOMOverride(transform.Nop))
-	return &lines{path: path, file: f, reader: bufio.NewReaderSize(text, 64<<10)}, nil
+	return &lines{path: path, file: f, opened: opened, reader: bufio.NewReaderSize(text, 64<<10)}, nil
 }
 
 func (l *lines) Close() error { return l.file.Close() }
@@ -72,12 +77,20 @@ func (l *lines) next() ([]byte, error) {
 	switch {
 	case len(line) > maxLine:
 		return nil, l.mistakeAt(l.number, "the line is longer than the limit of %d MiB", maxLine>>20)
+	case errors.Is(err, io.EOF) && l.rewritten():
+		return nil, errChanged(l.path)
 	case err != nil && (len(line) == 0 || !errors.Is(err, io.EOF)):
 		return nil, err
 	case !utf8.Valid(line):
 		return nil, l.notUTF8(l.number)
 	}
 	return line, nil
+}
+
+// rewritten reports whether the file was written to since it was opened. Its end may then not be the end of its rows.
+func (l *lines) rewritten() bool {
+	now, err := l.file.Stat()
+	return err != nil || now.Size() != l.opened.Size() || !now.ModTime().Equal(l.opened.ModTime())
 }
 
 func (l *lines) notUTF8(line int64) error {
@@ -93,5 +106,5 @@ func (l *lines) mistakeAt(line int64, format string, args ...any) error {
 }
 
 func errChanged(path string) error {
-	return fmt.Errorf("the columns of %s changed while it was being read", path)
+	return fmt.Errorf("%s changed while it was being read; write it under another name, then rename it", path)
 }
