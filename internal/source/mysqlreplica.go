@@ -42,10 +42,15 @@ func (p *channels) probe(ctx context.Context, c conn) (string, error) {
 	if err != nil || len(all) == 0 {
 		return "", err
 	}
+	return p.look(all), nil
+}
+
+// look says why the channels have not caught up, or "" if they have.
+func (p *channels) look(all []channel) string {
 	for _, ch := range all {
 		if why := ch.broken(); why != "" {
 			p.healthy = 0
-			return why, nil
+			return why
 		}
 	}
 	p.healthy++
@@ -55,7 +60,7 @@ func (p *channels) probe(ctx context.Context, c conn) (string, error) {
 			why = stillBehind
 		}
 	}
-	return why, nil
+	return why
 }
 
 func (c channel) broken() string {
