@@ -15,6 +15,7 @@ const (
 	unowned1  = "g a 1 5 5 0 - - -\n"
 	members   = "\nGROUP CONSUMER-ID HOST CLIENT-ID #PARTITIONS ASSIGNMENT\n"
 	counted   = "\nGROUP CONSUMER-ID HOST CLIENT-ID #PARTITIONS\n"
+	instances = "\nGROUP CONSUMER-ID GROUP-INSTANCE-ID HOST CLIENT-ID #PARTITIONS\n"
 	state     = "\nGROUP COORDINATOR (ID) ASSIGNMENT-STRATEGY STATE #MEMBERS\n"
 	stable1   = state + "g b:9092 (1) range Stable 1\n"
 	stable2   = state + "g b:9092 (1) range Stable 2\n"
@@ -40,6 +41,7 @@ func TestKafkaConsumerGroups(t *testing.T) {
 		{"a number for an owner", one(offsets + owned0 + "g a 1 5 7 2 3 - -\n$\n"), "exists held:a/0"},
 		{"a host name", one(offsets + "g a 0 5 7 2 m1 box app\n$\n"), "exists held:a/0 whole"},
 		{"no host", one(offsets + owned0 + "g a 1 5 7 2 see the notes below\n$\n"), "exists held:a/0"},
+		{"cut in an id with spaces", one(offsets + owned0 + "g a 1 5 7 2 my own ap"), "exists held:a/0"},
 		{"a command with no prompt", one(offsets + owned0 + strings.TrimPrefix(askGroup, "$ ") + "\n"), "exists held:a/0 whole"},
 		{"stderr amid the rows", one(offsets + owned0 + "\nConsumer group 'h' has no active members.\n" + owned1), "exists held:a/0 held:a/1"},
 		{"glued prompt", one(glued + "me@box:~$ "), "exists held:a/0 whole"},
@@ -54,6 +56,11 @@ func TestKafkaConsumerGroups(t *testing.T) {
 		{"a cut count", []string{offsets + owned0, counted + "g m1 /10.0.0.1 app 1", stable1}, "exists Stable members=1 held:a/0"},
 		{"a cut number of members", one(strings.TrimSpace(stable1)), "exists Stable"},
 		{"a state row under another header", one(state + "g b:9092 (1) range Stable 3 3 1\n"), ""},
+		{"another's state row", one(askGroup + old.Replace(state) + "h b:9092 (1) range Stable 1\n"), ""},
+		{"a name that may go on", one(members + "g and-the-rest-of-a-long-name m1 /10.0.0.1 app 0 -\n"), ""},
+		{"a name that may go on, with instances", one(instances + "g and-the-rest-of-a-long-name m1 i1 /10.0.0.1 app 0\n"), ""},
+		{"a row that lost its alignment", one(strings.ReplaceAll(members, " ", strings.Repeat(" ", 20)) + "g m1 /10.0.0.1 app 1 a(0)\n"), "exists held:a/0"},
+		{"a row aligned by chance", one(members + "g a-longer-member /10.0.0.1 app 1 a(0)\n"), "exists held:a/0"},
 		{"dead", one(state + "g b:9092 (1) Dead 0\n"), "absent"},
 		{"empty by its state", one(state + "g b:9092 (1) Empty 0\n"), "exists Empty members=0 whole"},
 		{"counts add up", []string{offsets + owned0 + owned1, members + "g m1 /10.0.0.1 app 2 (0,1)\n", stable1}, "exists Stable members=1 held:a/0 held:a/1 whole"},

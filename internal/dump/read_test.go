@@ -22,6 +22,8 @@ func TestRefusals(t *testing.T) {
 		{askConfigs + " --entity-name a\n" + dynamic + timedOut + setTo5, "in1:4: these config lines have no header"},
 		{askConfigs + " --entity-name $TOPIC\n" + setTo5, "in1:2: these config lines have no header"},
 		{askConfigs + " --entity-name a,b\n" + setTo5, "in1:2: these config lines have no header"},
+		{dynamic + askConfigs + " --entity-name ${TOPIC}\n" + setTo5, "in1:3: these config lines have no header"},
+		{askConfigs + " --entity-name a \\\n$ cat other\n" + setTo5, "in1:3: these config lines have no header"},
 		{askTopics + " --topic a\n" + setTo5, "in1:2: these config lines have no header"},
 		{"$ kafka-configs --describe --entity-type users --entity-name a\n" + setTo5, "in1:2: these config lines have no header"},
 		{strings.Replace(offsets, "GROUP ", "", 1) + "a 0 1 1 0 - - -\n", "in1:3: this table has no GROUP column"},
