@@ -44,6 +44,7 @@ func TestAGroupIsAbsentOrIdleOnlyIfEveryAnswerSaysSo(t *testing.T) {
 		{"not found, but listed", groupNotFound, "unknown: the group appeared.*"},
 		{"not found, and no listing", both(groupNotFound, listingRefused), "unknown: .*UNKNOWN_SERVER_ERROR"},
 		{"not found, and hung up on listing", both(groupNotFound, hangingUp(kmsg.ListGroups)), "unknown: describing the group: .*"},
+		{"not found, and its coordinator is gone", both(both(groupNotFound, notListed), replacedAfter[*kmsg.DescribeGroupsResponse]()), "unknown: describing the group: .*"},
 		{"a share group", both(groupNotFound, listedAs("Share")), "share idle=false whole=false"},
 		{"KIP-848, and refused", modern, "unknown: .*GROUP_ID_NOT_FOUND"},
 		{"KIP-848, and hung up", both(modern, hangingUp(kmsg.ConsumerGroupDescribe)), "unknown: describing the group: .*"},
@@ -70,6 +71,8 @@ func TestPositionsThatWereNotReadAreUnknown(t *testing.T) {
 			g.Topics[0].Partitions[0].ErrorCode = kerr.TopicAuthorizationFailed.Code
 		}), "unknown: .*group's offsets: permission denied.*"},
 		{"hung up", hangingUp(kmsg.OffsetFetch), "unknown: .*group's offsets: .*"},
+		{"absent", both(groupNotFound, notListed), "unknown: "},
+		{"a share group", both(groupNotFound, listedAs("share")), "unknown: "},
 		{"no end", offsetRefused, "unknown: reading the end of the log: .*"},
 	}, func(t *testing.T, c *Client) any {
 		g := c.Read(t.Context(), cluster.Query{Topics: []string{"a"}, Groups: []string{"g"}, Offsets: map[string][]string{"g": {"a"}}}).Group("g")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 // A stage is a broker, and the edits that are made to its responses.
 type stage struct {
 	*embedded.Broker
+	t     *testing.T
 	edits []func(kmsg.Response)
 }
 
@@ -26,6 +28,11 @@ type stage struct {
 type fault func(*stage)
 
 func sound(*stage) {}
+
+func secondBroker(s *stage) {
+	_, _, err := s.AddNode(1, 0)
+	must(s.t, err)
+}
 
 func both(a, b fault) fault { return func(s *stage) { a(s); b(s) } }
 
@@ -47,6 +54,16 @@ func describing(edit func(*kmsg.MetadataResponseTopic)) fault {
 			edit(&r.Topics[i])
 		}
 	})
+}
+
+// replacedAfter gives the broker another id once it has sent a response of one kind.
+func replacedAfter[R kmsg.Response]() fault {
+	var replaced atomic.Bool
+	return both(answering(func(R) { replaced.Store(true) }), answering(func(r *kmsg.MetadataResponse) {
+		if replaced.Load() {
+			r.Brokers[0].NodeID = 7
+		}
+	}))
 }
 
 // hangingUp closes the connection on every request of one kind that asks about something.
@@ -77,7 +94,7 @@ func faulty(t *testing.T, f fault) *Client {
 	k := connect()
 	must(t, k.ProduceSync(t.Context(), &kgo.Record{Topic: "a"}).FirstErr())
 	must(t, kadm.NewClient(k).CommitAllOffsets(t.Context(), "g", kadm.Offsets{"a": {0: {Topic: "a", At: 1}}}))
-	s := &stage{Broker: b}
+	s := &stage{Broker: b, t: t}
 	f(s)
 	edit := func(resp kmsg.Response) {
 		for _, edit := range s.edits {

@@ -3,8 +3,10 @@ package kafka
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -28,6 +30,21 @@ func TestOffsetsAreOfEveryPartitionOrOfNone(t *testing.T) {
 		found, failed := c.Offsets(t.Context(), []string{"a"}, LogStart, LogEnd)
 		return fmt.Sprint(len(found["a"]), failed["a"])
 	})
+}
+
+func TestTheStableEndIsBeforeAnOpenTransaction(t *testing.T) {
+	c := faulty(t, func(s *stage) {
+		k, err := kgo.NewClient(append(Options([]string{s.Addr}, time.Minute), kgo.TransactionalID("open"))...)
+		must(t, err)
+		t.Cleanup(k.Close)
+		must(t, k.BeginTransaction())
+		must(t, k.ProduceSync(t.Context(), &kgo.Record{Topic: "a"}).FirstErr())
+	})
+	found, failed := c.Offsets(t.Context(), []string{"a"}, StableEnd, LogEnd)
+	must(t, failed["a"])
+	if got := found["a"][0]; got[0].Offset != 1 || got[1].Offset != 2 {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestLeadersAreOfEveryPartitionOrOfNone(t *testing.T) {

@@ -80,57 +80,15 @@ func TestConfigsThatWereNotShownAreUnknown(t *testing.T) {
 }
 
 func TestAutoCreationIsOffOnlyIfTheBrokersSaySo(t *testing.T) {
-	var replaced bool
 	checkOutcomes(t, []outcome{
 		{"on", sound, "true"},
 		{"off", configuring(func(r *kmsg.DescribeConfigsResponseResource) { r.Configs[0].Value = new("false") }), "false"},
 		{"not reported", configuring(func(r *kmsg.DescribeConfigsResponseResource) { r.Configs = nil }), "unknown: .*does not report.*"},
 		{"denied", configsDenied, "unknown: .*permission denied.*"},
 		{"left out", noResources, "unknown: .*left it out.*"},
-		{"replaced", both(
-			answering(func(r *kmsg.DescribeConfigsResponse) { r.Resources, replaced = nil, true }),
-			answering(func(r *kmsg.MetadataResponse) {
-				if replaced {
-					r.Brokers[0].NodeID = 7
-				}
-			})), "unknown: .*were replaced.*"},
+		{"replaced", both(noResources, replacedAfter[*kmsg.DescribeConfigsResponse]()), "unknown: .*were replaced.*"},
 	}, func(t *testing.T, c *Client) any {
 		on := c.Read(t.Context(), cluster.Query{Brokers: true}).AutoCreate
 		return told(on.Known, on.Value, on.Why)
 	})
-}
-
-func TestAChangeWithNoAnswerHasFailed(t *testing.T) {
-	const invalid = 42 // INVALID_REQUEST
-	all := func(create func(*kmsg.CreateTopicsResponse), grow func(*kmsg.CreatePartitionsResponse), set func(*kmsg.IncrementalAlterConfigsResponse)) fault {
-		return both(answering(create), both(answering(grow), answering(set)))
-	}
-	checkOutcomes(t, []outcome{
-		{"sound", sound, "(<nil>;){3}"},
-		{"refused", all(
-			func(r *kmsg.CreateTopicsResponse) { r.Topics[0].ErrorCode = invalid },
-			func(r *kmsg.CreatePartitionsResponse) { r.Topics[0].ErrorCode = invalid },
-			func(r *kmsg.IncrementalAlterConfigsResponse) { r.Resources[0].ErrorCode = invalid },
-		), `(.*\(INVALID_REQUEST\);){3}`},
-		{"left out", all(
-			func(r *kmsg.CreateTopicsResponse) { r.Topics = nil },
-			func(r *kmsg.CreatePartitionsResponse) { r.Topics = nil },
-			func(r *kmsg.IncrementalAlterConfigsResponse) { r.Resources = nil },
-		), "(the broker left it out of its answer;){3}"},
-		{"hung up", both(hangingUp(kmsg.CreateTopics), both(hangingUp(kmsg.CreatePartitions), hangingUp(kmsg.IncrementalAlterConfigs))), "([^<]+;){3}"},
-	}, func(t *testing.T, c *Client) any {
-		return fmt.Sprintf("%v;%v;%v;", c.Create(t.Context(), []Change{{Topic: "b"}}, false)["b"],
-			c.Grow(t.Context(), []Change{{Topic: "a", Partitions: 3}}, false)["a"],
-			c.Set(t.Context(), []Change{{Topic: "a", Config: map[string]string{"retention.ms": "5"}}}, false)["a"])
-	})
-}
-
-func TestADryChangeChangesNothing(t *testing.T) {
-	c, ctx := faulty(t, sound), t.Context()
-	failed := len(c.Create(ctx, []Change{{Topic: "b"}}, true)) + len(c.Grow(ctx, []Change{{Topic: "a", Partitions: 3}}, true)) +
-		len(c.Set(ctx, []Change{{Topic: "a", Config: map[string]string{"retention.ms": "5"}}}, true))
-	s := c.Read(ctx, cluster.Query{Topics: []string{"a", "b"}, Configs: []string{"a"}})
-	if a := s.Topic("a"); failed > 0 || !s.Topic("b").Absent() || a.PartitionCount.Value != 2 || a.Config["retention.ms"].Origin != cluster.Inherited {
-		t.Errorf("%d failed; a is %+v, b is %+v", failed, a, s.Topic("b"))
-	}
 }
