@@ -71,6 +71,8 @@ func TestFileRows(t *testing.T) {
 		{"a.csv", "id,v\n1,", nil, []string{`2:"1"|""`}},
 		{"a.csv", "id,v\n\"\",\"\"\n1,a\n", nil, []string{`3:"1"|"a"`}},
 		{"a.csv", "id, v\n 1,a\n", nil, []string{`2:" 1"|"a"`}},
+		{"a.csv", "id,v, w\n1, a,b\n", nil, []string{`2:"1"|" a"|"b"`}},
+		{"a.csv", "id,\n1,\n", nil, []string{`2:"1"`}},
 		{"a.jsonl", `{"id":1,"":2}`, nil, []string{"1:1|2"}},
 		{"a.csv", "id,v\n", nil, nil},
 		{"a.jsonl", "", []string{"v"}, nil},

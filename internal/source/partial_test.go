@@ -24,19 +24,25 @@ func (c breaking) query(ctx context.Context, sql string, args []any, fn func(res
 	return broken
 }
 
+// breakAt breaks the nth statement from now, and returns the count down to it.
+func (b bed) breakAt(d *database, connect func(context.Context) (conn, error), n int64, why cause) *atomic.Int64 {
+	left := new(atomic.Int64)
+	left.Store(n)
+	must(b.T, d.Close())
+	d.connect = func(ctx context.Context) (conn, error) {
+		c, err := connect(ctx)
+		return breaking{c, left, why}, err
+	}
+	return left
+}
+
 // breakEach breaks each statement of a reading in turn. A lost one is tried again, and any other fails the reading.
 func (b bed) breakEach(c Config, want []string, read func(Database, func(Row) error) error) {
 	d := b.open(c).(*database)
 	connect := d.connect
 	for _, why := range []cause{lost, denied} {
 		for n := int64(1); ; n++ {
-			left := new(atomic.Int64)
-			left.Store(n)
-			must(b.T, d.Close())
-			d.connect = func(ctx context.Context) (conn, error) {
-				c, err := connect(ctx)
-				return breaking{c, left, why}, err
-			}
+			left := b.breakAt(d, connect, n, why)
 			var got []string
 			err := read(d, collect(&got))
 			if left.Load() <= 0 && why != lost {
@@ -62,6 +68,15 @@ func TestABrokenStatementLosesAndRepeatsNoRow(t *testing.T) {
 		b.breakEach(Config{Table: "t", Key: id}, []string{`"2024-05-06"`}, func(d Database, fn func(Row) error) error {
 			return d.Lookup(b.Context(), [][]string{{"2024-13-45"}, {"2024-05-06"}}, fn)
 		})
+	})
+}
+
+func TestAQueryIsNotRunAgainOnceRowsArePassedOn(t *testing.T) {
+	onDatabases(t, func(b bed) {
+		b.fill("id int, v "+b.pick("text", "text", "longtext"), "1, '"+strings.Repeat("x", queryHold)+"'")
+		d := b.open(Config{Query: "select * from t", Key: id}).(*database)
+		b.breakAt(d, d.connect, 1, lost)
+		wantError(b.T, d.Scan(b.Context(), collect(new([]string))), false, "broken")
 	})
 }
 

@@ -2,11 +2,14 @@ package source
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"maps"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-sql-driver/mysql"
 )
 
 // A standbyConn is a PostgreSQL standby. Each of its looks is: paused, streaming, received and replayed.
@@ -94,4 +97,16 @@ func TestWhenAMySQLReplicaHasCaughtUp(t *testing.T) {
 			}
 		}
 	}
+}
+
+// An interrupted connection is a MySQL server on which someone kills every statement.
+type interrupted struct{ driver.Conn }
+
+func (interrupted) QueryContext(context.Context, string, []driver.NamedValue) (driver.Rows, error) {
+	return nil, &mysql.MySQLError{Number: 1317, Message: "Query execution was interrupted"}
+}
+
+func TestAServerThatDoesNotSayIsNoPrimary(t *testing.T) {
+	_, err := newChannels().probe(t.Context(), mysqlConn{driverConn{interrupted{}}})
+	wantError(t, err, false, "interrupted")
 }
