@@ -91,6 +91,15 @@ func TestAnUnreachableDatabaseIsUnknownAndKeepsItsPassword(t *testing.T) {
 	}
 }
 
+func TestANumberDoesNotPassForAStringWithOtherDigits(t *testing.T) {
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	w.put(`a={"v":101}`, `b={"v":1.5}`, `c={"v":"12311000"}`)
+	w.state("source: {url: rows.jsonl, key: k}")
+	w.write("rows.jsonl", `{"k":"a","v":"100"}`+"\n"+`{"k":"b","v":"1.4"}`+"\n"+`{"k":"c","v":12320000}`)
+	w.drill("").exits(1).causes("error drill/different fields-differ 3")
+}
+
 func TestFilesAndTopicsAsSources(t *testing.T) {
 	w := fakeWorld(t)
 	w.stateTopic(1)

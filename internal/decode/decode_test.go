@@ -43,6 +43,30 @@ func TestJSONIsComparedByMeaning(t *testing.T) {
 	}
 }
 
+func TestNoScalarEqualsItsNeighbourOfAnotherType(t *testing.T) {
+	v, seen := values(t, contract.Value{}), map[uint64]string{}
+	add := func(text string) {
+		digest := v.Record([]byte("[" + text + "]")).Digest
+		if other, ok := seen[digest]; ok && other != text {
+			t.Fatalf("%s equals %s", text, other)
+		}
+		seen[digest] = text
+	}
+	// XXH3 has its own way with each class of lengths. Each text is tried with every change to two of its digits.
+	for _, length := range []int{2, 3, 4, 5, 8, 9, 15, 16, 17, 32} {
+		for i := range length {
+			for j := range i {
+				for digits := range 81 {
+					text := []byte(strings.Repeat("1", length))
+					text[i], text[j] = '1'+byte(digits/9), '1'+byte(digits%9)
+					add(string(text))
+					add(`"` + string(text) + `"`)
+				}
+			}
+		}
+	}
+}
+
 func TestWhatAValueMeans(t *testing.T) {
 	for _, c := range []struct {
 		format contract.Format

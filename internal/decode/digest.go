@@ -15,9 +15,10 @@ import (
 // maxDepth is how deep a value may nest. One that is deeper does not decode.
 const maxDepth = 500
 
-// Seeds that keep values of different types apart.
+// Seeds that keep values of different types apart. XXH3 all but XORs a seed into a short
+// input, so they differ in about half their bits: with 1 and 2, "100" would equal 101.
 const (
-	seedString uint64 = iota + 1
+	seedString uint64 = (iota + 1) * 0x9e3779b97f4a7c15 % (1 << 64)
 	seedNumber
 	seedWord // null, true, false
 	seedArray
