@@ -30,6 +30,7 @@ func TestJSONIsComparedByMeaning(t *testing.T) {
 		{`9007199254740992`, `9.007199254740992e15`}, {`9007199254740993`}, {`0`, `-0.0`, `0e9`}, {`"0"`}, {`false`}, {`"false"`},
 		{`1e400`, `10e399`}, {`0.001`, `1E-3`}, {`-0.001`, `-1e-3`}, {`-5`, `-5.0`}, {`1.5`, `1.50`}, {`[1,2]`}, {`[2,1]`}, {`[[1],2]`}, {`[1,[2]]`}, {`"é😀"`, `"\u00e9\ud83d\ude00"`},
 		{`{"x":1,"y":2}`}, {`{"x":2,"y":1}`}, {`"{}"`},
+		{`"😀\ud83d"`, `"\ud83d\ude00\uD83D"`}, {`"😀\ud83e"`}, {`"😀\ufffd"`, `"😀�"`}, {`"\ud83d\ufffd"`}, {`"\ufffd\ud83d"`}, {`"\\ud83d\ufffd"`}, {`"\udc00\udc01"`}, {`"\udc00\udc02"`},
 	}
 	v, seen := values(t, contract.Value{Ignore: []string{"at", "/a/at"}}), map[uint64]int{}
 	for i, class := range classes {
@@ -106,6 +107,17 @@ func TestACellEqualsAFieldByItsKind(t *testing.T) {
 		sameDigest := v.Record(record).Digest == v.Row(row).Digest
 		if got := v.Compare(record, row).Fields == nil; got != c.want || sameDigest && !c.want || !sameDigest && c.want && c.kind != Untyped {
 			t.Errorf("kind %d: %s and %s: equal %v, same digest %v", c.kind, c.field, c.cell, got, sameDigest)
+		}
+	}
+}
+
+func TestOfTwoFieldsWithOneNameTheLastIsCompared(t *testing.T) {
+	v := values(t, contract.Value{}, Field{Name: "/n/c"})
+	for record, want := range map[string]bool{
+		`{"n":{"c":2,"c":1}}`: true, `{"n":{"c":1,"c":2}}`: false, `{"n":{},"n":{"c":1}}`: true, `{"n":{"c":1},"n":{}}`: false, `{"n":{"c":1},"n":null}`: false,
+	} {
+		if got := v.Record([]byte(record)).Digest == v.Row([][]byte{[]byte("1")}).Digest; got != want {
+			t.Errorf("%s equals its row: %v", record, got)
 		}
 	}
 }

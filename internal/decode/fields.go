@@ -9,8 +9,17 @@ import (
 // project walks a value once, and leaves the digest of each compared field in sums.
 func (v *Values) project(s *scanner, t *tree, depth int) {
 	start, first := s.at, s.peek()
-	if t == nil || t.fields == nil && (!t.deeper || first != '{' && first != '[') {
+	if t == nil {
 		v.value(s, Exact, nil, depth) // only to validate it
+		return
+	}
+	// Of two fields with one name, readers take the last.
+	for _, i := range t.below {
+		v.sums[i] = 0
+	}
+	descend := t.below != nil && (first == '{' || first == '[')
+	if t.fields == nil && !descend {
+		v.value(s, Exact, nil, depth)
 		return
 	}
 	// Several columns may want this part, or parts of it.
@@ -20,7 +29,7 @@ func (v *Values) project(s *scanner, t *tree, depth int) {
 			v.sums[i] = v.value(s, v.fields[i].Kind, t, depth)
 		}
 	}
-	if !t.deeper || s.err != nil || first != '{' && first != '[' {
+	if !descend || s.err != nil {
 		return
 	}
 	s.at = start

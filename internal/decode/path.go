@@ -108,7 +108,7 @@ type tree struct {
 	children map[string]*tree
 	ignored  bool
 	fields   []int // the compared fields that are here
-	deeper   bool  // some are below
+	below    []int // and those that are further down
 	anyCase  bool  // a name that no child has may match one in another case
 }
 

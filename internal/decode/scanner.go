@@ -1,8 +1,10 @@
 package decode
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"regexp"
 
 	"github.com/go-faster/jx"
 )
@@ -104,10 +106,26 @@ func (s *scanner) escapedString() []byte {
 	s.at += len(raw)
 	d.ResetBytes(raw)
 	text, err := d.StrBytes()
+	if err == nil && bytes.Contains(text, []byte("\ufffd")) {
+		d.ResetBytes(escape.ReplaceAllFunc(raw, keepHalf))
+		text, err = d.StrBytes()
+	}
 	if err != nil {
 		s.fail(errSyntax)
 	}
 	return text
+}
+
+// escape matches a surrogate pair, half of one, or the start of any other escape.
+var escape = regexp.MustCompile(`(?i)\\(ud[89ab]..\\ud[c-f]..|ud[89a-f]..|.)`)
+
+// keepHalf keeps apart the halves that a string cut short in Java ends with, which would all
+// decode as U+FFFD. No UTF-8 has the byte that marks them.
+func keepHalf(escaped []byte) []byte {
+	if len(escaped) != len(`\ud800`) {
+		return escaped
+	}
+	return append([]byte{0xff}, bytes.ToLower(escaped[2:])...)
 }
 
 func (s *scanner) word(word string) {

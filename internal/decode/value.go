@@ -112,7 +112,7 @@ func NewValues(spec contract.Value, fields []Field, nullAs contract.Stated[strin
 		if spec.Format == contract.String && f.Kind != Bytes && f.Kind != Time && f.Kind != UUID && f.Kind != Decimal {
 			f.Kind = Untyped // a string is all that the topic can say of a number
 		}
-		f.at = v.root.add(f.path, func(t *tree) { t.deeper = true })
+		f.at = v.root.add(f.path, func(t *tree) { t.below = append(t.below, len(v.fields)) })
 		v.root.anyCase = v.root.anyCase || f.AnyCase
 		f.at.fields, v.fields = append(f.at.fields, len(v.fields)), append(v.fields, f)
 	}
