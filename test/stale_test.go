@@ -120,6 +120,22 @@ func TestWhileABrokerIsSilentTheOthersMustCatchUpWithTheController(t *testing.T)
 	check("", kerr.ClusterAuthorizationFailed.Code, kmsg.DescribeQuorumResponseTopicPartition{}).exits(0)
 }
 
+func TestASlowBrokerIsHeardWhileTheControllerIsSilent(t *testing.T) {
+	g := fakeRig(t)
+	g.createOn(g.world, "@s", 1)
+	g.contract(`topics: {"@s": {partitions: 1}}`)
+	var offset atomic.Int64
+	g.standAt(func(int32) int64 { return offset.Add(1) }, kmsg.ApiVersionsResponseApiKey{ApiKey: kmsg.DescribeQuorum.Int16()})
+	flags := " -b " + g.addrs[0]
+	for id, delay := range []time.Duration{0, 0, 250 * time.Millisecond} {
+		flags += " --broker-map " + g.addrs[id] + "=" + testenv.Proxy(g.Context(), g.addrs[id], func(key kmsg.Key, _ string) testenv.Fate {
+			time.Sleep(delay)
+			return pick(key == kmsg.DescribeQuorum, testenv.Stall, testenv.Pass)
+		})
+	}
+	g.run("check --only topic/partitions" + flags).exits(0)
+}
+
 func TestTheOneBrokerThatIsInTouchOutweighsTwoThatAnswerSooner(t *testing.T) {
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 2)

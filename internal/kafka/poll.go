@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -27,6 +28,9 @@ type standing struct {
 	offset int64
 	kraft  bool
 	quorum bool // it passes DescribeQuorum on
+	// moving means that its log has grown, and that the controller then said where the log ends.
+	moving bool
+	end    int64
 	err    error
 }
 
@@ -40,18 +44,18 @@ func newest(ctx context.Context, brokers []*kgo.Broker, whole bool) (*kgo.Broker
 	answers := follow(ctx, brokers)
 	var (
 		best   standing
-		first  = map[*kgo.Broker]int64{}
+		heard  = map[*kgo.Broker]bool{}
 		failed = map[*kgo.Broker]bool{}
 		cause  = errors.New("no broker is ready")
 		goal   int64
 		moving bool
 	)
-	for len(first) > 0 || len(failed) < len(brokers) {
+	for len(heard) > 0 || len(failed) < len(brokers) {
 		var a standing
 		select {
 		case a = <-answers:
 		case <-ctx.Done():
-			if len(first) == 0 {
+			if len(heard) == 0 {
 				return nil, ctx.Err()
 			}
 			return nil, errCutOff
@@ -60,22 +64,21 @@ func newest(ctx context.Context, brokers []*kgo.Broker, whole bool) (*kgo.Broker
 			failed[a.broker], cause = true, a.err
 			continue
 		}
-		if len(first) == 0 {
+		if len(heard) == 0 {
 			defer time.AfterFunc(pulse, cancel).Stop()
 		}
-		if len(first) == 0 || a.offset > best.offset {
+		if len(heard) == 0 || a.offset > best.offset {
 			best = a
 		}
-		was, heard := first[a.broker]
 		switch {
-		case !heard:
-			first[a.broker] = a.offset
+		case !heard[a.broker]:
+			heard[a.broker] = true
 		case !best.kraft:
 			return best.broker, nil // old metadata cannot be told from new
-		case a.offset > was && !moving:
-			goal, moving = lastCommitted(ctx, a)
+		case a.moving && !moving:
+			goal, moving = a.end, true
 		}
-		if whole && len(first) == len(brokers) || moving && best.offset >= goal {
+		if whole && len(heard) == len(brokers) || moving && best.offset >= goal {
 			return best.broker, nil
 		}
 	}
@@ -87,9 +90,17 @@ func follow(ctx context.Context, brokers []*kgo.Broker) <-chan standing {
 	answers := make(chan standing)
 	for _, b := range brokers {
 		go func() {
+			lowest := int64(math.MaxInt64)
 			for again := true; again; again = retry.Sleep(ctx, pollPause) {
+				now := standingOf(ctx, b)
+				if now.err == nil {
+					// Asked here, a controller that does not answer holds up no other broker.
+					if lowest = min(lowest, now.offset); now.offset > lowest {
+						now.end, now.moving = lastCommitted(ctx, now)
+					}
+				}
 				select {
-				case answers <- standingOf(ctx, b):
+				case answers <- now:
 				case <-ctx.Done():
 				}
 			}
