@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -116,6 +117,7 @@ func TestWhileABrokerIsSilentTheOthersMustCatchUpWithTheController(t *testing.T)
 	check("--timeout 1s", 0, kmsg.DescribeQuorumResponseTopicPartition{HighWatermark: 1e6}).exits(3).says("seem to lag")
 	check("--timeout 1s", 0, kmsg.DescribeQuorumResponseTopicPartition{ErrorCode: kerr.NotLeaderForPartition.Code}).exits(3)
 	check("--timeout 1s", kerr.RequestTimedOut.Code, kmsg.DescribeQuorumResponseTopicPartition{}).exits(3)
+	check("--timeout 1s", kerr.UnknownServerError.Code, kmsg.DescribeQuorumResponseTopicPartition{}).exits(3)
 	check("", 0, kmsg.DescribeQuorumResponseTopicPartition{HighWatermark: offset.Load() + 20}).exits(0)
 	check("", kerr.ClusterAuthorizationFailed.Code, kmsg.DescribeQuorumResponseTopicPartition{}).exits(0)
 }
@@ -144,6 +146,28 @@ func TestTheOneBrokerThatIsInTouchOutweighsTwoThatAnswerSooner(t *testing.T) {
 	for partitions, exit := range map[int]int{2: 1, 3: 0} {
 		g.contract(fmt.Sprintf(`topics: {"@s": {partitions: %d}}`, partitions))
 		g.run("check --only topic/partitions -b " + g.addrs[0] + " --broker-map " + g.addrs[2] + "=" + slow).exits(exit)
+	}
+}
+
+// After each round of the listed brokers, franz-go sends a request to a seed.
+func TestASeedThatIsCutOffDoesNotStandInForTheOneListedBroker(t *testing.T) {
+	g := fakeRig(t)
+	var names []string
+	for i := range 1001 { // two batches
+		names = append(names, fmt.Sprint("t", i))
+	}
+	_, err := g.admin.CreateTopics(g.Context(), 1, 1, nil, names...)
+	g.must(err)
+	g.contract("topics: {" + strings.Join(names, ": {config: {retention.ms: 7d}}, ") + ": {config: {retention.ms: 7d}}}")
+	g.cutOff(func() {}, 0, 1)
+	stale := testenv.Proxy(g.Context(), g.addrs[0], func(key kmsg.Key, _ string) testenv.Fate {
+		if key == kmsg.DescribeConfigs {
+			t.Error("the seed that is cut off was asked for configs")
+		}
+		return testenv.Pass
+	})
+	for range 5 {
+		g.run("check --only config/drift -b " + g.addrs[2] + "," + stale + "," + stale).exits(0)
 	}
 }
 

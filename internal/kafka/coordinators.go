@@ -15,9 +15,6 @@ var errFenced = errors.New("the broker that answered is no longer a part of the 
 // the cluster has given up. One that is cut off still believes that it has its groups.
 func (c *Client) askCoordinators(ctx context.Context, req kmsg.Request) []kgo.ResponseShard {
 	shards := c.Kgo.RequestSharded(ctx, req)
-	if len(shards) < 2 && len(c.Kgo.DiscoveredBrokers()) < 2 {
-		return shards
-	}
 	meta, err := metadata(ctx, c, []string{})
 	for i, shard := range shards {
 		switch {

@@ -141,7 +141,8 @@ func lastCommitted(ctx context.Context, through standing) (offset int64, answere
 		err = kerr.ErrorForCode(resp.ErrorCode)
 	}
 	if err != nil || len(resp.Topics) != 1 || len(resp.Topics[0].Partitions) != 1 {
-		return 0, err != nil && !Transient(err)
+		// A broker that fails to pass the question on says "unknown server error".
+		return 0, err != nil && !Transient(err) && !errors.Is(err, kerr.UnknownServerError)
 	}
 	p := resp.Topics[0].Partitions[0]
 	return p.HighWatermark - 1, p.ErrorCode == 0 && p.HighWatermark > 0

@@ -19,6 +19,7 @@ const witnessTerm = time.Second
 type witness struct {
 	mu     sync.Mutex
 	broker kmsg.Requestor
+	isSeed bool
 	chosen time.Time
 }
 
@@ -31,9 +32,12 @@ func (w *witness) forget() {
 
 // Request makes the client a kmsg.Requestor, which asks the witness.
 func (c *Client) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
-	broker, err := c.choose(ctx)
+	broker, isSeed, err := c.choose(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if _, creates := req.(kmsg.AdminRequest); creates && isSeed {
+		broker = c.Kgo // which names the advertised address that cannot be reached
 	}
 	resp, err := broker.Request(ctx, req)
 	if err != nil {
@@ -42,33 +46,30 @@ func (c *Client) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, 
 	return resp, err
 }
 
-func (c *Client) choose(ctx context.Context) (kmsg.Requestor, error) {
+// choose polls even a lone broker: left to itself, franz-go also asks the seeds, which may be fenced.
+func (c *Client) choose(ctx context.Context) (_ kmsg.Requestor, isSeed bool, _ error) {
 	if len(c.Kgo.DiscoveredBrokers()) == 0 {
 		if _, err := metadata(ctx, c.Kgo, []string{}); err != nil {
-			return nil, err
+			return nil, false, err
 		}
-	}
-	brokers := c.Kgo.DiscoveredBrokers()
-	if len(brokers) == 1 {
-		return c.Kgo, nil
 	}
 	w := &c.witness
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.broker != nil && time.Since(w.chosen) < witnessTerm {
-		return w.broker, nil
+		return w.broker, w.isSeed, nil
 	}
 	w.broker = nil
-	best, err := newest(ctx, brokers, true)
-	if err != nil && !errors.Is(err, errCutOff) && ctx.Err() == nil {
+	best, err := newest(ctx, c.Kgo.DiscoveredBrokers(), true)
+	if isSeed = err != nil && !errors.Is(err, errCutOff) && ctx.Err() == nil; isSeed {
 		best, err = newest(ctx, c.Kgo.SeedBrokers(), false) // no advertised address can be reached
 	}
 	if errors.Is(err, errCutOff) {
 		_, _ = metadata(ctx, c.Kgo, []string{}) // the silent brokers may have left the cluster
 	}
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	w.broker, w.chosen = best, time.Now()
-	return best, nil
+	w.broker, w.isSeed, w.chosen = best, isSeed, time.Now()
+	return best, isSeed, nil
 }
