@@ -69,7 +69,7 @@ func (c *connectSchemas) split(d *jx.Decoder, json []byte) (schema, payload []by
 		case "payload":
 			payload, err = d.Raw()
 		default:
-			err = errFound
+			err = errSyntax
 		}
 		return err
 	}) != nil || atEnd(d) != nil {

@@ -78,7 +78,9 @@ func (u *unwrapper) dropAdded(p plain) (plain, error) {
 		if value = trimSpace(value); keep {
 			u.row = append(u.row, value...)
 		}
-		p.deleted = p.deleted || marksDelete && (string(value) == `"true"` || string(value) == "true")
+		if marksDelete {
+			p.deleted = string(value) == `"true"` || string(value) == "true"
+		}
 		return err
 	})
 	u.row = append(u.row, '}')

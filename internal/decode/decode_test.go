@@ -112,12 +112,40 @@ func TestACellEqualsAFieldByItsKind(t *testing.T) {
 }
 
 func TestOfTwoFieldsWithOneNameTheLastIsCompared(t *testing.T) {
-	v := values(t, contract.Value{}, Field{Name: "/n/c"})
-	for record, want := range map[string]bool{
-		`{"n":{"c":2,"c":1}}`: true, `{"n":{"c":1,"c":2}}`: false, `{"n":{},"n":{"c":1}}`: true, `{"n":{"c":1},"n":{}}`: false, `{"n":{"c":1},"n":null}`: false,
+	nested, cell := Field{Name: "/n/c"}, Field{Name: "n", Kind: Untyped, AnyCase: true}
+	for field, cases := range map[*Field]map[string]bool{
+		&nested: {`{"n":{"c":2,"c":1}}`: true, `{"n":{"c":1,"c":2}}`: false, `{"n":{},"n":{"c":1}}`: true, `{"n":{"c":1},"n":{}}`: false, `{"n":{"c":1},"n":null}`: false},
+		// A name in another case counts only where the exact one is absent.
+		&cell: {`{"n":2,"n":1}`: true, `{"n":1,"n":2}`: false, `{"N":1,"N":2}`: false, `{"N":2,"N":1}`: true, `{"n":"2","N":"1"}`: false, `{"n":"1","N":"2"}`: true, `{"N":"1","n":"2"}`: false},
 	} {
-		if got := v.Record([]byte(record)).Digest == v.Row([][]byte{[]byte("1")}).Digest; got != want {
-			t.Errorf("%s equals its row: %v", record, got)
+		v, row := values(t, contract.Value{}, *field), [][]byte{[]byte("1")}
+		for record, want := range cases {
+			byDigest, byField := v.Record([]byte(record)).Digest == v.Row(row).Digest, v.Compare([]byte(record), row).Fields == nil
+			if byDigest != want || byField != want {
+				t.Errorf("%s equals its row by digest: %v, and by field: %v", record, byDigest, byField)
+			}
+		}
+	}
+	v := values(t, contract.Value{Version: "n", DeletedWhen: []contract.Pair{{Field: "s", To: "gone"}}})
+	if got := v.Record([]byte(`{"n":3,"s":"gone","n":1,"s":"on"}`)); got.State != Live || got.Version != 1 {
+		t.Errorf("got %+v", got)
+	}
+	if got := values(t, contract.Value{Envelope: "debezium-flat"}).Record([]byte(`{"__deleted":true,"__deleted":false}`)); got.State != Live {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestHalfSurrogatesKeepKeysApart(t *testing.T) {
+	k := NewKeys(contract.Key{Format: contract.JSON}, []contract.Pair{{Field: "k", To: "k"}}, nil)
+	for text, want := range map[string]string{
+		`"a\ud83d"`: `"a\ud83d"`, `"\u0061\uD83E"`: `"a\ud83e"`, `"a\ufffd"`: `"a�"`, `"\ud83d\ude00\n\ud83d"`: `"😀\n\ud83d"`,
+	} {
+		want = `{"k":` + want + "}"
+		if got, ok := k.Record([]byte(`{"k": ` + text + "}")); !ok || string(got) != want {
+			t.Errorf("the key %s is %s", text, got)
+		}
+		if got, err := k.Row([][]byte{[]byte(text)}); err != nil || string(got) != want {
+			t.Errorf("the cell %s is %s", text, got)
 		}
 	}
 }

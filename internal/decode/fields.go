@@ -35,15 +35,28 @@ func (v *Values) project(s *scanner, t *tree, depth int) {
 	s.at = start
 	s.peek()
 	for i := 0; first == '{'; i++ {
-		_, sub, more := v.field(s, i, t)
+		name, sub, more := v.field(s, i, t)
 		if !more {
 			return
+		}
+		if t.anyCase && v.isOutranked(name, sub) {
+			sub = nil
 		}
 		v.project(s, sub, depth+1)
 	}
 	for i := 0; first == '[' && s.more(i, ']'); i++ {
 		v.project(s, t.item(i), depth+1)
 	}
+}
+
+// isOutranked reports whether a name matches only in another case, after one that matched exactly.
+func (v *Values) isOutranked(name []byte, t *tree) bool {
+	if t == nil || t.fields == nil {
+		return false
+	}
+	met, exact := &v.metExactly[t.fields[0]], string(name) == t.name
+	*met = *met || exact
+	return *met && !exact
 }
 
 // Row decodes a row of the source.

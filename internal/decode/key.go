@@ -136,8 +136,11 @@ func canonical(dst []byte, d *jx.Decoder, depth int) (_ []byte, err error) {
 	case depth > maxDepth:
 		return dst, errDepth
 	case next == jx.String:
-		s, err := d.StrBytes()
-		return quote(dst, s), err
+		raw, err := d.Raw()
+		if err != nil {
+			return dst, err
+		}
+		return requote(dst, trimSpace(raw)), nil
 	case next == jx.Object:
 		err = d.ObjBytes(func(d *jx.Decoder, name []byte) error {
 			part, err := canonical(append(quote(make([]byte, 0, 48), name), ':'), d, depth+1)
@@ -163,6 +166,16 @@ func canonical(dst []byte, d *jx.Decoder, depth int) (_ []byte, err error) {
 		dst = append(dst, raw...)
 	}
 	return append(dst, '"'), err
+}
+
+// requote writes a JSON string with the fewest escapes. Half a surrogate pair needs its own.
+func requote(dst, raw []byte) []byte {
+	s := scanner{data: raw}
+	text := s.string()
+	if !bytes.Contains(text, []byte(halfMark)) || !utf8.Valid(raw) {
+		return quote(dst, text)
+	}
+	return append(dst, bytes.ReplaceAll(quote(nil, text), []byte(halfMark), []byte(`\u`))...)
 }
 
 // atEnd refuses anything after the value.

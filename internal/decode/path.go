@@ -2,7 +2,6 @@ package decode
 
 import (
 	"cmp"
-	"errors"
 	"strconv"
 	"strings"
 
@@ -51,46 +50,46 @@ func (p path) setType(root, t *logical.Type) *logical.Type {
 	return root
 }
 
-var errFound = errors.New("found")
-
-// find returns the JSON at a path, or nil.
+// find returns the JSON at a path, or nil. Of two fields with one name it takes the last, as readers do.
 func (p path) find(d *jx.Decoder, json []byte) []byte {
 	return p.findBy(d, json, func(key []byte, name string) bool { return string(key) == name })
 }
 
 func (p path) findBy(d *jx.Decoder, json []byte, same func(key []byte, name string) bool) []byte {
-	d.ResetBytes(json)
+	if len(p) == 0 {
+		d.ResetBytes(json)
+		raw, _ := d.Raw() // nil if it is not JSON
+		return trimSpace(raw)
+	}
 	for _, name := range p {
-		var err error
-		switch d.Next() {
-		case jx.Object:
-			var fields jx.ObjIter
-			for fields, err = d.ObjIter(); err == nil && fields.Next(); err = d.Skip() {
-				if same(fields.Key(), name) {
-					err = errFound
-					break
-				}
-			}
-		case jx.Array:
-			var items jx.ArrIter
-			items, err = d.ArrIter()
-			for i := 0; err == nil && items.Next(); i, err = i+1, d.Skip() {
-				if strconv.Itoa(i) == name {
-					err = errFound
-					break
-				}
-			}
-		}
-		if err != errFound { //nolint:errorlint // it is never wrapped
+		if json = member(d, json, name, same); json == nil {
 			return nil
 		}
 	}
-	d.Next() // so that the text starts at the value
-	raw, err := d.Raw()
+	return trimSpace(json)
+}
+
+// member returns an object's field or an array's item, or nil.
+func member(d *jx.Decoder, json []byte, name string, same func(key []byte, name string) bool) (found []byte) {
+	var err error
+	take := func(wanted bool) error {
+		if !wanted {
+			return d.Skip()
+		}
+		found, err = d.Raw()
+		return err
+	}
+	switch d.ResetBytes(json); d.Next() {
+	case jx.Object:
+		err = d.ObjBytes(func(_ *jx.Decoder, key []byte) error { return take(same(key, name)) })
+	case jx.Array:
+		i := -1
+		err = d.Arr(func(*jx.Decoder) error { i++; return take(strconv.Itoa(i) == name) })
+	}
 	if err != nil {
 		return nil
 	}
-	return trimSpace(raw)
+	return found
 }
 
 func trimSpace(json []byte) []byte {
@@ -105,6 +104,7 @@ func trimSpace(json []byte) []byte {
 
 // A tree holds paths, so that one walk over a value serves them all.
 type tree struct {
+	name     string
 	children map[string]*tree
 	ignored  bool
 	fields   []int // the compared fields that are here
@@ -146,7 +146,7 @@ func (t *tree) add(p path, above func(*tree)) *tree {
 			t.children = map[string]*tree{}
 		}
 		if t.children[name] == nil {
-			t.children[name] = &tree{}
+			t.children[name] = &tree{name: name}
 		}
 		t = t.children[name]
 	}

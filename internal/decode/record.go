@@ -68,6 +68,7 @@ func (v *Values) digest(p plain) (uint64, error) {
 		return v.text(p.json, Exact, v.root)
 	}
 	clear(v.sums)
+	clear(v.metExactly)
 	s := scanner{data: p.json}
 	if v.isWhole(p.json) {
 		v.sums[0] = v.value(&s, v.fields[0].Kind, nil, 0)

@@ -119,13 +119,15 @@ func (s *scanner) escapedString() []byte {
 // escape matches a surrogate pair, half of one, or the start of any other escape.
 var escape = regexp.MustCompile(`(?i)\\(ud[89ab]..\\ud[c-f]..|ud[89a-f]..|.)`)
 
-// keepHalf keeps apart the halves that a string cut short in Java ends with, which would all
-// decode as U+FFFD. No UTF-8 has the byte that marks them.
+// halfMark stands for the \u of half a pair. No UTF-8 has this byte.
+const halfMark = "\xff"
+
+// keepHalf keeps apart the halves that a string cut short in Java ends with, which would all decode as U+FFFD.
 func keepHalf(escaped []byte) []byte {
 	if len(escaped) != len(`\ud800`) {
 		return escaped
 	}
-	return append([]byte{0xff}, bytes.ToLower(escaped[2:])...)
+	return append([]byte(halfMark), bytes.ToLower(escaped[2:])...)
 }
 
 func (s *scanner) word(word string) {

@@ -70,6 +70,7 @@ type Values struct {
 	digester
 	side       jx.Decoder
 	sums       []uint64 // by field; 0 is absent
+	metExactly []bool   // by field; see isOutranked
 	json, cell []byte
 }
 
@@ -119,7 +120,7 @@ func NewValues(spec contract.Value, fields []Field, nullAs contract.Stated[strin
 	if v.opaque && len(v.fields) > 1 {
 		return nil, fmt.Errorf("a value of format %s is compared with one column, and the source has %d; name it in source.fields", spec.Format, len(v.fields))
 	}
-	v.sums = make([]uint64, len(v.fields))
+	v.sums, v.metExactly = make([]uint64, len(v.fields)), make([]bool, len(v.fields))
 	return v, nil
 }
 
@@ -175,7 +176,7 @@ func (v *Values) KeyedBy(keys *Keys) {
 func (v *Values) Clone() *Values {
 	clone := &Values{
 		unwrapper: unwrapper{wrapping: v.wrapping}, root: v.root, fields: v.fields, version: v.version, deleted: v.deleted, placeholders: v.placeholders,
-		digester: digester{nullAs: v.nullAs, opaque: v.opaque}, sums: make([]uint64, len(v.fields)),
+		digester: digester{nullAs: v.nullAs, opaque: v.opaque}, sums: make([]uint64, len(v.fields)), metExactly: make([]bool, len(v.fields)),
 	}
 	if v.rowKeys != nil {
 		clone.rowKeys = v.rowKeys.Clone()
