@@ -47,7 +47,7 @@ func (f *csvFile) Scan(ctx context.Context, fn func(Row) error) error {
 	}
 	defer r.Close()
 	if h, err := r.header(); err != nil || !slices.Equal(h.names, f.header.names) {
-		return errChanged(f.path)
+		return errOtherColumns(f.path)
 	}
 	var out batch
 	pass := func(cells [][]byte) error { return fn(Row{Number: r.start, Cells: cells}) }

@@ -137,7 +137,7 @@ func TestFileThatIsWrittenDuringAScan(t *testing.T) {
 		for _, c := range []struct {
 			text  string
 			later time.Duration // a coarse clock may not have moved
-		}{{"", 0}, {text + row, 0}, {text, time.Minute}} {
+		}{{"", 0}, {text + row, 0}, {text, time.Minute}, {strings.Repeat("\xff\n", len(text)), 0}} {
 			path := write(t, name, text)
 			before, err := os.Stat(path)
 			must(t, err)

@@ -46,7 +46,7 @@ func (f *jsonLines) Scan(ctx context.Context, fn func(Row) error) error {
 	o, cells := newObjects(f.names), make([][]byte, len(f.places))
 	return o.each(ctx, f.path, func(line int64) error {
 		if f.all && len(o.names) > len(f.names) {
-			return errChanged(f.path)
+			return errOtherColumns(f.path)
 		}
 		for i, place := range f.places {
 			cells[i] = nil

@@ -78,7 +78,7 @@ func (l *lines) next() ([]byte, error) {
 	case len(line) > maxLine:
 		return nil, l.mistakeAt(l.number, "the line is longer than the limit of %d MiB", maxLine>>20)
 	case errors.Is(err, io.EOF) && l.rewritten():
-		return nil, errChanged(l.path)
+		return nil, l.errRewritten()
 	case err != nil && (len(line) == 0 || !errors.Is(err, io.EOF)):
 		return nil, err
 	case !utf8.Valid(line):
@@ -102,9 +102,16 @@ func (l *lines) tooWide(line int64) error {
 }
 
 func (l *lines) mistakeAt(line int64, format string, args ...any) error {
+	if l.rewritten() {
+		return l.errRewritten() // the line may be made of two versions
+	}
 	return mistake("%s line %d: %s", l.path, line, fmt.Sprintf(format, args...))
 }
 
-func errChanged(path string) error {
-	return fmt.Errorf("%s changed while it was being read; write it under another name, then rename it", path)
+func (l *lines) errRewritten() error {
+	return fmt.Errorf("%s changed while it was being read; write it under another name, then rename it", l.path)
+}
+
+func errOtherColumns(path string) error {
+	return fmt.Errorf("the columns of %s changed between two readings; run again", path)
 }
