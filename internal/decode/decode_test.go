@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/framing"
 )
 
 func values(t testing.TB, spec contract.Value, fields ...Field) *Values {
@@ -167,7 +168,7 @@ func TestLooseSpellings(t *testing.T) {
 
 // The standard library is the judge of what is JSON, and math/big of what a number is.
 func FuzzValues(f *testing.F) {
-	for _, seed := range []string{`{"a":[1,{"b":"\n"}]}`, `{} -`, `{} t`, `{"a":1,}`, `["a long string with \" and \u00e9 in it", -0, -0.5]`, `[1 2]`, `-1.50e+2`, `01`, `{"a":{"b":1} "c":2}`, "1\x00"} {
+	for _, seed := range []string{`{"a":[1,{"b":"\n"}]}`, `{} -`, `{} t`, `{"a":1,}`, `["a long string with \" and \u00e9 in it", -0, -0.5]`, `[1 2]`, `-1.50e+2`, `01`, `{"a":{"b":1} "c":2}`, "1\x00", "\x00\x00\x00\x00\x071"} {
 		f.Add([]byte(seed))
 	}
 	whole := values(f, contract.Value{Version: "a", Ignore: []string{"c"}})
@@ -177,7 +178,8 @@ func FuzzValues(f *testing.F) {
 		if len(raw) > maxDepth {
 			return
 		}
-		valid := json.Valid(raw) && utf8.Valid(raw)
+		_, body, _ := framing.Cut(raw) // JSON may come in a registry's frame
+		valid := json.Valid(body) && utf8.Valid(body)
 		for _, v := range []*Values{whole, some} {
 			if state := v.Record(raw).State; state != FalseTombstone && state != Tombstone && (state == Live) != valid {
 				t.Errorf("%q: state %d", raw, state)
@@ -185,7 +187,7 @@ func FuzzValues(f *testing.F) {
 		}
 		// Go's own spelling of the same JSON must have the same digest.
 		var tree any
-		d := json.NewDecoder(strings.NewReader(string(raw)))
+		d := json.NewDecoder(strings.NewReader(string(body)))
 		if d.UseNumber(); valid && d.Decode(&tree) == nil && !strings.Contains(strings.ToLower(string(raw)), `\ud`) && strings.Count(string(raw), ":") < 2 {
 			again, _ := json.MarshalIndent(tree, "", " ")
 			if a, b := whole.Record(raw), whole.Record(again); a != b {
