@@ -8,6 +8,7 @@ import (
 )
 
 func onWire(r kmsg.Record) []byte {
+	r.Length = 0 // which takes one byte
 	r.Length = int32(len(r.AppendTo(nil)) - 1)
 	return r.AppendTo(nil)
 }
