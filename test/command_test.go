@@ -35,6 +35,11 @@ func (w *world) write(file, text string) string {
 	return w.path(file)
 }
 
+func (w *world) has(file string) bool {
+	_, err := os.Stat(w.path(file))
+	return err == nil
+}
+
 func (w *world) contract(text string) { w.write("topicguard.yaml", "version: 1\n"+w.name(text)) }
 
 // A stream takes writes from topicguard and from a command that it wraps at once, as a file does.

@@ -36,11 +36,6 @@ func (w *world) wrap(flags []string, script string, opts ...kgo.Opt) result {
 	return r
 }
 
-func (w *world) has(file string) bool {
-	_, err := os.Stat(w.path(file))
-	return err == nil
-}
-
 func words(line string) []string { return strings.Fields(line) }
 
 func TestDeployNeverStartsTheCommandAfterAFailure(t *testing.T) {
@@ -220,4 +215,10 @@ type advertising struct {
 func (a advertising) Addr() net.Addr {
 	addr, _ := net.ResolveTCPAddr("tcp", a.addr)
 	return addr
+}
+
+func TestDeployStartsNothingWithoutConsent(t *testing.T) {
+	w := fakeWorld(t)
+	w.contract(`topics: {"@t": {}}`)
+	w.wrap(words("deploy"), "true").exits(1).says("not started, since", "pass --yes")
 }

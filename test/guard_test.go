@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -130,4 +131,14 @@ func TestAConsumerThatHoldsAndDoesNothingIsStalled(t *testing.T) {
 			}
 		}).exits(1).says("group/stalled")
 	})
+}
+
+func TestAStallThatCannotBeLookedIntoIsUnknown(t *testing.T) {
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	w.contract(`groups: {"@g": {topics: ["@s"]}}`)
+	w.join("@g", "@s")
+	w.put("a=1")
+	w.deny(kmsg.Fetch, kerr.TopicAuthorizationFailed)
+	w.guarded("--grace 200ms", func() { time.Sleep(1500 * time.Millisecond) }).exits(3).says("looking for waiting records")
 }

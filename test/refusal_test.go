@@ -271,7 +271,6 @@ func TestRefusalsOfFlagsAndClusters(t *testing.T) {
 	} {
 		w.run("lint " + flags).exits(2).says(why)
 	}
-	w.wrap(words("deploy"), "true").exits(1).says("not started, since", "pass --yes")
 	w.contract("cluster: {id: other}\n" + `topics: {"@t": {}}`)
 	w.run("snapshot").exits(1)
 }
@@ -282,16 +281,6 @@ func TestGrowthIsNotProvedWhileItsReadersCannotBeListed(t *testing.T) {
 	w.contract(`topics: {"@t": {partitions: 2}}`)
 	w.deny(kmsg.ListGroups, kerr.ClusterAuthorizationFailed)
 	w.run("apply --yes --timeout 1s --wait 1s").finding("unknown group/unassigned")
-}
-
-func TestAStallThatCannotBeLookedIntoIsUnknown(t *testing.T) {
-	w := fakeWorld(t)
-	w.stateTopic(1)
-	w.contract(`groups: {"@g": {topics: ["@s"]}}`)
-	w.join("@g", "@s")
-	w.put("a=1")
-	w.deny(kmsg.Fetch, kerr.TopicAuthorizationFailed)
-	w.guarded("--grace 200ms", func() { time.Sleep(1500 * time.Millisecond) }).exits(3).says("looking for waiting records")
 }
 
 func TestADraftSparesAFileThatAppearedMeanwhile(t *testing.T) {
