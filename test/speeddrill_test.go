@@ -62,9 +62,9 @@ func (w *world) kcatAndAwk(keys int) {
 	}
 }
 
-// customerTable fills t with the rows that customers wrote last.
-func (w *world) customerTable(db *testenv.Database, versions []int32) {
-	w.exec(db.DB, "drop table if exists t", `create unlogged table t (k text, id bigint, version int, email text, language text, active boolean,
+// customerTable fills a table with the rows that customers wrote last.
+func (w *world) customerTable(db *testenv.Database, table string, versions []int32) {
+	w.exec(db.DB, "create unlogged table "+table+` (k text, id bigint, version int, email text, language text, active boolean,
 		score numeric(8,2), notify jsonb, "updatedAt" timestamptz, plan text)`)
 	conn, err := pgconn.Connect(w.Context(), db.URL)
 	w.must(err)
@@ -78,9 +78,9 @@ func (w *world) customerTable(db *testenv.Database, versions []int32) {
 		}
 		pipe.CloseWithError(out.Flush())
 	}()
-	_, err = conn.CopyFrom(w.Context(), rows, "copy t from stdin")
+	_, err = conn.CopyFrom(w.Context(), rows, "copy "+table+" from stdin")
 	w.must(err)
-	w.exec(db.DB, "alter table t add primary key (k)", "vacuum analyze t")
+	w.exec(db.DB, "alter table "+table+" add primary key (k)", "vacuum analyze "+table)
 }
 
 // discardRows reads the table with one statement, in the order in which it lies.
@@ -97,7 +97,9 @@ func (w *world) discardRows(db *testenv.Database, want int) {
 	}
 }
 
-const customerSource = "source: {url: '${DB}', table: t, key: k}"
+func customerSource(table string) string {
+	return "source: {url: '${DB}', key: k, table: " + table + "}"
+}
 
 // benchmarkDrill takes the topic by itself, against PostgreSQL, with every key wrong, and at ten times the size.
 func benchmarkDrill(b *testing.B) {
@@ -107,16 +109,18 @@ func benchmarkDrill(b *testing.B) {
 	w.must(err)
 	defer db.Close()
 	w.env["DB"] = db.URL
-	w.customerTable(db, w.customers(records, keys))
+	w.customerTable(db, "t", w.customers(records, keys))
 	var peak float64
 	drill := func(state string, args ...string) func() {
+		prefix := w.prefix
 		return func() {
+			w.prefix = prefix
 			w.state(state)
 			peak = w.peakMiB(append([]string{"drill"}, args...)...)
 		}
 	}
 	contenders := map[string]func(){
-		"replay": drill(""), "drill": drill(customerSource),
+		"replay": drill(""), "drill": drill(customerSource("t")),
 		"consumer": func() { w.discard(records) }, "select": func() { w.discardRows(db, keys) },
 	}
 	w.discard(records) // for Java's compiler
@@ -135,10 +139,15 @@ func benchmarkDrill(b *testing.B) {
 	b.ReportMetric(peak, "all-differ-MiB")
 
 	w.prefix = "tenfold-"
-	w.customerTable(db, w.customers(10*records, 10*keys))
-	b.ReportMetric(timed(drill("", "--memory", "10GiB"))/s["replay"], "tenfold-replay-x")
-	b.ReportMetric(timed(drill(customerSource, "--memory", "10GiB"))/s["drill"], "tenfold-drill-x")
-	b.ReportMetric(timed(drill(customerSource, "--memory", "256MiB"))/s["drill"], "tenfold-drill-in-256-x")
+	w.customerTable(db, "tenfold", w.customers(10*records, 10*keys))
+	capped := drill(customerSource("tenfold"), "--memory", "256MiB")
+	s = inTurn(b, 3, map[string]func(){
+		"replay": contenders["replay"], "tenfold replay": drill("", "--memory", "10GiB"),
+		"drill": contenders["drill"], "tenfold drill": drill(customerSource("tenfold"), "--memory", "10GiB"),
+	})
+	b.ReportMetric(s["tenfold replay"]/s["replay"], "tenfold-replay-x")
+	b.ReportMetric(s["tenfold drill"]/s["drill"], "tenfold-drill-x")
+	b.ReportMetric(timed(capped)/s["drill"], "tenfold-drill-in-256-x")
 	b.ReportMetric(peak, "tenfold-drill-in-256-MiB")
 }
 
