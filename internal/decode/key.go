@@ -136,11 +136,7 @@ func canonical(dst []byte, d *jx.Decoder, depth int) (_ []byte, err error) {
 	case depth > maxDepth:
 		return dst, errDepth
 	case next == jx.String:
-		raw, err := d.Raw()
-		if err != nil {
-			return dst, err
-		}
-		return requote(dst, trimSpace(raw)), nil
+		return requote(dst, d)
 	case next == jx.Object:
 		err = d.ObjBytes(func(d *jx.Decoder, name []byte) error {
 			part, err := canonical(append(quote(make([]byte, 0, 48), name), ':'), d, depth+1)
@@ -169,13 +165,17 @@ func canonical(dst []byte, d *jx.Decoder, depth int) (_ []byte, err error) {
 }
 
 // requote writes a JSON string with the fewest escapes. Half a surrogate pair needs its own.
-func requote(dst, raw []byte) []byte {
-	s := scanner{data: raw}
+func requote(dst []byte, d *jx.Decoder) ([]byte, error) {
+	raw, err := d.Raw()
+	if err != nil {
+		return dst, err
+	}
+	s := scanner{data: trimSpace(raw)}
 	text := s.string()
 	if !bytes.Contains(text, []byte(halfMark)) || !utf8.Valid(raw) {
-		return quote(dst, text)
+		return quote(dst, text), s.err
 	}
-	return append(dst, bytes.ReplaceAll(quote(nil, text), []byte(halfMark), []byte(`\u`))...)
+	return append(dst, bytes.ReplaceAll(quote(nil, text), []byte(halfMark), []byte(`\u`))...), s.err
 }
 
 // atEnd refuses anything after the value.
