@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -88,6 +89,8 @@ func (c *Contract) addTopics(topics, profiles *node) error {
 			Partitions:  stated(n.get("partitions"), count),
 			Replicas:    stated(n.get("replicas"), count),
 			Config:      buildConfig(n.get("config"), settings),
+			Ordered:     stated(n.get("ordered"), strconv.ParseBool).Value,
+			Ungrouped:   stated(n.get("read_without_group"), strconv.ParseBool).Value,
 		}
 		if state := n.get("state"); state.stated() {
 			if t.State, err = buildState(state, c.topicPrefix); err != nil {
@@ -138,6 +141,8 @@ func (c *Contract) addGroups(groups *node) error {
 			Owner:  n.get("owner").string(),
 			Expect: cmp.Or(Expect(n.get("expect").string()), Running),
 			MaxLag: stated(n.get("max_lag"), units.Int),
+
+			StartsAtEnd: n.get("auto_offset_reset").string() == "latest",
 		}
 		for _, topic := range n.get("topics").strings() {
 			g.Topics = append(g.Topics, c.topicPrefix+topic)

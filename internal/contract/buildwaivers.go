@@ -26,6 +26,7 @@ func buildWaiver(n *node) Waiver {
 		Group:  n.get("group").string(),
 		Key:    n.get("key").string(),
 		Owner:  n.get("owner").string(),
+		Cause:  n.get("cause").string(),
 		Want:   value("want"),
 		Got:    value("got"),
 		Reason: n.get("reason").string(),

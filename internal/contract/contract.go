@@ -67,6 +67,8 @@ type Topic struct {
 	Replicas    Stated[int]
 	Config      map[string]Setting
 	State       *State // nil unless it is a state topic
+	Ordered     bool   // order per key matters
+	Ungrouped   bool   // its owner reads it without a consumer group
 }
 
 // A Setting is one declared config value.
@@ -115,11 +117,14 @@ type Group struct {
 	Topics []string // these need not be declared: they may be another team's
 	Expect Expect
 	MaxLag Stated[int64]
+	// StartsAtEnd says that it skips the records of a partition on which it has no commit.
+	StartsAtEnd bool
 }
 
 // A Waiver excuses the findings that match all of its non-empty globs, and have the values that it names.
 type Waiver struct {
 	Rule, Topic, Group, Key, Owner string
+	Cause                          string
 	Want, Got                      *string // nil for any
 	Partitions                     []int32 // sorted; nil for any
 	Reason                         string

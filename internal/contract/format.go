@@ -46,6 +46,7 @@ var (
 		"partitions": number("The partition count.", 1, math.MaxInt32),
 		"replicas":   number("The replication factor.", 1, math.MaxInt16),
 		"config":     configShape,
+		"ordered":    boolean("Order per key matters, so growth is held as key-remap."),
 	})
 
 	configShape = named("Kafka's topic configs. Keys that end in .ms take durations, and in .bytes sizes.",
@@ -54,6 +55,8 @@ var (
 	topicShape = object("", with(profileShape.fields, fields{
 		"description": text("What the topic is for."),
 		"state":       stateShape,
+
+		"read_without_group": boolean("The owner reads it with assign(), as a Streams global table does. Rehearse then expects no group to."),
 	}))
 
 	stateShape = object("Makes it a state topic.", fields{
@@ -108,6 +111,8 @@ var (
 		"expect": choice("running (default); optional: judged only while it has members; offsets: never joins, only commits.",
 			string(Running), string(Optional), string(Offsets)),
 		"max_lag": number("The most records that may wait, over all of its topics.", 0, math.MaxInt64),
+		"auto_offset_reset": choice("Where it starts on a partition that it has no commit for. Default earliest: every record there is waiting.",
+			"earliest", "latest"),
 	})
 
 	waiverShape = object("", fields{
@@ -116,6 +121,7 @@ var (
 		"group":      checked("A glob for the group.", notEmpty, "string", "number"),
 		"key":        checked("A glob for the config key.", notEmpty, "string"),
 		"owner":      checked("A glob for the owner.", notEmpty, "string", "number"),
+		"cause":      checked("A glob for the finding's cause. With another cause, it is a new finding.", notEmpty, "string"),
 		"want":       checked("The declared value, as the finding has it. With another, it is a new finding.", nil, "string", "number", "boolean"),
 		"got":        checked("The value that was found. With another, it is a new finding.", nil, "string", "number", "boolean"),
 		"partitions": {doc: "The partitions concerned. With one more, it is a new finding.", item: number("", 0, math.MaxInt32)},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -42,6 +43,15 @@ func texts(doc string) *shape { return &shape{doc: doc, item: text(""), types: [
 
 func choice(doc string, choices ...string) *shape {
 	return &shape{doc: doc, types: []string{"string"}, choices: choices}
+}
+
+func boolean(doc string) *shape { return checked(doc, validBool, "boolean") }
+
+func validBool(text string) error {
+	if _, err := strconv.ParseBool(text); err != nil {
+		return fmt.Errorf("%q is neither true nor false", text)
+	}
+	return nil
 }
 
 func checked(doc string, valid func(string) error, types ...string) *shape {

@@ -56,7 +56,16 @@ func excuses(c *contract.Contract, w contract.Waiver, f finding.Finding) bool {
 		return glob == "" || value != "" && match(glob, value)
 	}
 	return (&Rule{ID: f.Rule}).matches(w.Rule) && fits(w.Key, f.Key, contract.Match) && fits(w.Owner, f.Owner, contract.Match) &&
-		fits(w.Topic, f.Topic, c.MatchTopic) && fits(w.Group, f.Group, c.MatchGroup) && asAccepted(w, f)
+		fits(w.Topic, f.Topic, c.MatchTopic) && fits(w.Group, f.Group, c.MatchGroup) &&
+		fits(w.Cause, causeID(f), contract.Match) && asAccepted(w, f)
+}
+
+// causeID is empty for an unknown, whose Cause says why it was not judged and which may hide any cause.
+func causeID(f finding.Finding) string {
+	if f.Level == finding.Unknown {
+		return ""
+	}
+	return f.Cause
 }
 
 // asAccepted holds a finding to the values that a waiver names. An unknown may hide any others.
