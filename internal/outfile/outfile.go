@@ -37,7 +37,7 @@ func Create(path string, mode os.FileMode) (*File, error) {
 	return f, nil
 }
 
-// Commit puts the file in place.
+// Commit puts the file in place. Once it returns, the file outlasts a power failure.
 func (f *File) Commit() error {
 	if f.path == "" {
 		return errors.Join(f.Flush(), f.temp.Close())
@@ -45,7 +45,10 @@ func (f *File) Commit() error {
 	if err := errors.Join(f.Flush(), f.temp.Sync(), f.temp.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.temp.Name(), f.path)
+	if err := os.Rename(f.temp.Name(), f.path); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(f.path))
 }
 
 // Discard removes a file that was not committed.
