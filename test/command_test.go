@@ -80,6 +80,7 @@ func (w *world) runArgs(ctx context.Context, opts []kgo.Opt, args ...string) res
 		if err := json.Unmarshal(stdout.text.Bytes(), &r.Report); err != nil {
 			w.Errorf("%v in %s", err, r.stdout)
 		}
+		r.checkAdvice()
 	}
 	return r
 }

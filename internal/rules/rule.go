@@ -2,6 +2,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,11 +21,28 @@ type Rule struct {
 	Why   string // why it matters
 	Fix   string // what to do
 	Notes string // what else a reader should know
+	// Causes are all that its findings can name.
+	Causes []Cause
 
 	lint  func(*judge) // on declared values; nil if it needs a cluster
 	check func(*judge) // on a snapshot; nil if another command judges it
 	reads reads
 	by    string // the command that judges a rule with no check
+}
+
+// A Cause is one way in which a rule can be broken.
+type Cause struct {
+	ID  string
+	Fix string // what to do, if that is not the rule's Fix
+}
+
+// Cause returns the rule's cause with an id.
+func (r *Rule) Cause(id string) (Cause, bool) {
+	i := slices.IndexFunc(r.Causes, func(c Cause) bool { return c.ID == id })
+	if i < 0 {
+		return Cause{}, false
+	}
+	return r.Causes[i], true
 }
 
 // reads says what a rule needs from a cluster, so that a skipped rule costs no request.
@@ -48,15 +66,14 @@ func (r *Rule) Area() string {
 // Lints reports whether `lint` judges the rule.
 func (r *Rule) Lints() bool { return r.lint != nil }
 
-// New fills in what a finding takes from its rule. The finding's own level and fix win.
+// New fills in what a finding takes from its rule and its cause. The finding's own level and fix win.
 func (r *Rule) New(at contract.Pos, f finding.Finding) finding.Finding {
 	f.Rule, f.File, f.Line, f.Why = r.ID, at.File, at.Line, r.Why
 	if f.Level == "" {
 		f.Level = r.Level
 	}
-	if f.Fix == "" {
-		f.Fix = r.Fix
-	}
+	cause, _ := r.Cause(f.Cause)
+	f.Fix = cmp.Or(f.Fix, cause.Fix, r.Fix)
 	return f
 }
 
