@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"strings"
 
@@ -25,6 +26,8 @@ type System struct {
 	Getenv         func(string) string
 	// ClientOptions are added to those of every Kafka client. Tests watch and break connections with them.
 	ClientOptions []kgo.Opt
+	// Network, if set, stands in for TCP on the way to brokers.
+	Network func(ctx context.Context, network, addr string) (net.Conn, error)
 }
 
 // The exit codes.

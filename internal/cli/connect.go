@@ -63,7 +63,7 @@ func (f *clusterFlags) connect(sys System) (*kafka.Client, func(), error) {
 		return nil, nil, err
 	}
 	open, closeTunnel := f.lazyTunnel(sys)
-	dialer := &kafka.Dialer{Seeds: brokers, Routes: routes, TLS: config.TLS, Waiting: sys.say}
+	dialer := &kafka.Dialer{Seeds: brokers, Routes: routes, TLS: config.TLS, Network: sys.Network, Waiting: sys.say}
 	options := append(kafka.Options(brokers, f.timeout), kgo.Dialer(func(ctx context.Context, _, addr string) (net.Conn, error) {
 		open()
 		return dialer.Dial(ctx, addr)

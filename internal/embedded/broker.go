@@ -30,14 +30,21 @@ func WithClusterID(id string) kfake.Opt { return kfake.ClusterID(id) }
 
 // Start starts a broker on loopback. Port 0 takes a free one.
 func Start(port int, more ...kfake.Opt) (*Broker, error) {
+	return StartOn(func(network, _ string) (net.Listener, error) {
+		return net.Listen(network, net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	}, more...)
+}
+
+// StartOn starts a broker on the listeners that listen makes.
+func StartOn(listen func(network, addr string) (net.Listener, error), more ...kfake.Opt) (*Broker, error) {
 	b := &Broker{ready: make(chan struct{})}
 	c, err := kfake.NewCluster(append([]kfake.Opt{
 		kfake.NumBrokers(1),
 		kfake.ClusterID(ClusterID),
 		kfake.AllowAutoTopicCreation(),
 		kfake.DefaultNumPartitions(1),
-		kfake.ListenFn(func(network, _ string) (net.Listener, error) {
-			l, err := net.Listen(network, net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+		kfake.ListenFn(func(network, addr string) (net.Listener, error) {
+			l, err := listen(network, addr)
 			return listener{l, b}, err
 		}),
 	}, more...)...)

@@ -18,6 +18,8 @@ type Dialer struct {
 	Seeds  []string
 	Routes Routes
 	TLS    *tls.Config // nil for none
+	// Network, if set, stands in for TCP.
+	Network func(ctx context.Context, network, addr string) (net.Conn, error)
 	// Waiting, if set, is told why a wait for the cluster goes on although it answers.
 	Waiting func(string)
 
@@ -57,7 +59,11 @@ func (d *Dialer) dial(ctx context.Context, addr string, config *tls.Config) (net
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	route := d.Routes.Resolve(addr)
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", route)
+	connect := d.Network
+	if connect == nil {
+		connect = new(net.Dialer).DialContext
+	}
+	conn, err := connect(ctx, "tcp", route)
 	if err != nil && d.isSeed(addr) {
 		return nil, err
 	} else if err != nil {

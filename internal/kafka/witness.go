@@ -17,11 +17,24 @@ const witnessTerm = time.Second
 // Each broker answers on topics and configs from its own copy. One that lags, or is cut
 // off from the controller, goes on doing so without a word, and still leads in its own eyes.
 type witness struct {
-	mu     sync.Mutex
+	mu     lock
 	broker kmsg.Requestor
 	isSeed bool
 	chosen time.Time
 }
+
+// A lock is a mutex for holders that sleep. testing/synctest cannot move its clock past a waiter on a sync.Mutex.
+type lock struct {
+	once sync.Once
+	held chan struct{}
+}
+
+func (l *lock) Lock() {
+	l.once.Do(func() { l.held = make(chan struct{}, 1) })
+	l.held <- struct{}{}
+}
+
+func (l *lock) Unlock() { <-l.held }
 
 // forget makes the next request choose again, so that it sees all that was done before.
 func (w *witness) forget() {

@@ -1,0 +1,5 @@
+//go:build synctests
+
+package sim
+
+const hasSynctestsTag = true
