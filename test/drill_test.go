@@ -34,14 +34,15 @@ func TestHowStateTopicsFail(t *testing.T) {
 			[]string{"error drill/split-key live-in-two-partitions 1"}, []string{"growth from 10", "to 12 partitions under murmur2"}},
 		"no partitioner fits": {6, "", scattered, []string{}, 1,
 			[]string{"error drill/split-key tombstone-in-another-partition 30"}, []string{"no known partitioner fits"}},
-		"repaired split": {12, "key: {partitioner: murmur2}", []string{"p5:" + k2 + "=1", "p11:" + k2 + "=2", "p5:" + k2 + "=∅"}, []string{k2 + "=2"}, 0, nil, nil},
-		"split without a source": {12, "", []string{"p5:" + k2 + "=1", "p11:" + k2 + "=2", "p5:" + k2 + "=∅"}, nil, 0,
-			[]string{"warning drill/split-key tombstone-in-another-partition 1"}, nil},
+		"a tombstone for the old copy": {12, "key: {partitioner: murmur2}", []string{"p5:" + k2 + "=1", "p11:" + k2 + "=2", "p5:" + k2 + "=∅"}, []string{k2 + "=2"}, 1,
+			[]string{"error drill/split-key leftover-tombstone 1"}, nil},
+		"split without a source": {12, "", []string{"p5:" + k2 + "=1", "p11:" + k2 + "=2", "p5:" + k2 + "=∅"}, nil, 1,
+			[]string{"error drill/split-key tombstone-in-another-partition 1"}, nil},
 		"changelog": {10, "", []string{"p0:" + k1 + "=1"}, []string{k1 + "=1"}, 0, nil, nil},
 		"declared partitioner": {10, "key: {partitioner: murmur2}", []string{"p9:" + k1 + "=1", "p6:" + k2 + "=1"}, nil, 1,
 			[]string{"error drill/split-key off-partitioner 2"}, []string{"that fits crc32"}},
-		"field order": {1, "key: {format: json}", []string{`{"a":1,"b":2}=1`, `{"b":2,"a":1}=∅`}, nil, 0,
-			[]string{"warning drill/key-spelling tombstone-in-another-spelling 1"}, nil},
+		"field order": {1, "key: {format: json}", []string{`{"a":1,"b":2}=1`, `{"b":2,"a":1}=∅`}, nil, 1,
+			[]string{"error drill/key-spelling tombstone-in-another-spelling 1"}, nil},
 		"number form": {1, "key: {format: json}", []string{`{"k":42}=1`, `{"k":"42"}=∅`, `{"k":7}=1`}, []string{"7=1"}, 1,
 			[]string{"error drill/key-spelling tombstone-in-another-spelling 1"}, nil},
 		"case": {1, "", []string{"Ann@example.com=1"}, []string{"ann@example.com=1"}, 1,
@@ -212,7 +213,7 @@ func TestHistoryAndRebuild(t *testing.T) {
 	overdue := "check --only state/overdue " + history
 	w.run(overdue).exits(1).says("no complete drill")
 	w.run("check --only state/overdue").exits(2)
-	w.run("check").says(`"not_asked": [ "state/overdue" ]`)
+	w.run("check").says(`"not_asked": [ "state/overdue", "state/failing" ]`)
 	w.drill(history + " --skip drill/stale").exits(0)
 	w.run(overdue).exits(1)
 

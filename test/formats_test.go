@@ -93,7 +93,7 @@ topics: {"@t": {partitions: 1, config: {retention.bytes: 8MiB, segment.bytes: 4M
 	w.inEveryFormat(0, "drill"+history)
 	w.put("b=null")
 	w.contains(w.inEveryFormat(1, "drill"+history)["html"], "drill/false-tombstone · false-tombstone", "The last 2 drills", `<rect class="fail"`)
-	w.contains(w.inEveryFormat(0, "check"+history)["html"], "The last 2 drills")
+	w.contains(w.inEveryFormat(1, "check"+history)["html"], "The last 2 drills", "state/failing")
 }
 
 func TestDeployShowsTheGroupsThatItWaitedFor(t *testing.T) {

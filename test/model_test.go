@@ -8,58 +8,72 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A model is a state topic as plainly as it can be written: the last value of each key in each partition.
-type model struct {
-	copies map[string]map[int]string
-	rows   map[string]string
-}
+// A partitionLog is one partition's committed records, each a key and a value.
+type partitionLog [][2]string
 
-// verdicts names the error rule that each wrong key breaks.
-func (m model) verdicts() (wrong map[string]string, keys int64) {
-	wrong = map[string]string{}
-	for key := range m.rows {
-		wrong[key] = "drill/missing"
+// rebuildsOf returns the state of a consumer with one map, for every order in which it can read the partitions.
+func rebuildsOf(state map[string]string, unread []partitionLog) (states []map[string]string) {
+	if len(unread) == 0 {
+		return []map[string]string{state}
 	}
-	for key, copies := range m.copies {
-		var live []string
-		for _, value := range copies {
-			if value != "∅" {
-				live = append(live, value)
+	for i, log := range unread {
+		next := maps.Clone(state)
+		for _, record := range log {
+			if record[1] == "∅" {
+				delete(next, record[0])
+			} else {
+				next[record[0]] = record[1]
 			}
 		}
-		if live == nil {
-			continue
-		}
-		keys++
-		switch row, ok := m.rows[key]; {
-		case len(live) == 1 && live[0] == row:
-			delete(wrong, key)
-		case len(copies) > 1 && len(live) == 1 && ok:
-			wrong[key] = "drill/split-key" + "drill/different"
-		case len(copies) > 1:
-			wrong[key] = "drill/split-key"
-		case ok:
-			wrong[key] = "drill/different"
-		default:
-			wrong[key] = "drill/stale"
-		}
+		states = append(states, rebuildsOf(next, slices.Concat(unread[:i], unread[i+1:]))...)
 	}
-	return wrong, keys
+	return states
 }
 
-func TestADrillAgreesWithAModelOverRandomHistories(t *testing.T) {
+// wrongKeys returns the keys that some rebuild gets wrong, and counts those that some rebuild has.
+// Each key is also updated where it belongs, which shows a second copy that happens to have the same value.
+func wrongKeys(logs []partitionLog, rows map[string]string, home func(key string) int) (wrong []string, live int64) {
+	seen := map[string]bool{}
+	compare := func(logs []partitionLog, rows map[string]string) []map[string]string {
+		states := rebuildsOf(map[string]string{}, logs)
+		for _, state := range states {
+			for _, side := range []map[string]string{state, rows} {
+				for key := range side {
+					if state[key] != rows[key] {
+						seen[key] = true
+					}
+				}
+			}
+		}
+		return states
+	}
+	all := map[string]string{}
+	for _, state := range compare(logs, rows) {
+		maps.Copy(all, state)
+	}
+	logs, updated := slices.Clone(logs), maps.Clone(rows)
+	for key := range rows {
+		logs[home(key)], updated[key] = append(logs[home(key)], [2]string{key, "next"}), "next"
+	}
+	compare(logs, updated)
+	return slices.Sorted(maps.Keys(seen)), int64(len(all))
+}
+
+func TestADrillListsTheKeysThatAConsumerWithOneMapGetsWrong(t *testing.T) {
 	for seed := range uint64(sized(12, 300)) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			w, random := fakeWorld(t), rand.New(rand.NewPCG(seed, 0))
 			partitions, keys := 1+random.IntN(4), 1+random.IntN(2000)
 			w.stateTopic(int32(partitions))
-			m, records := model{map[string]map[int]string{}, map[string]string{"anchor": "0"}}, int64(0)
+			logs, records := make([]partitionLog, partitions), int64(0)
+			table, lastPartition := map[string]string{"anchor": "0"}, map[string]int{}
 			for txn := range 1 + random.IntN(6) {
 				var specs []string
 				commit := random.IntN(4) > 0
@@ -72,29 +86,28 @@ func TestADrillAgreesWithAModelOverRandomHistories(t *testing.T) {
 					if specs = append(specs, fmt.Sprintf("p%d:%s=%s", p, key, value)); !commit {
 						continue
 					}
-					if records++; m.copies[key] == nil {
-						m.copies[key] = map[int]string{}
-					}
+					records++
+					logs[p], lastPartition[key] = append(logs[p], [2]string{key, value}), p
 					// Now and then the source misses a change.
-					if m.copies[key][p] = value; random.IntN(20) > 0 {
-						m.rows[key] = value
+					if random.IntN(20) > 0 {
+						table[key] = value
 					}
 				}
 				w.must(w.begin(fmt.Sprint(txn), specs...).EndTransaction(w.Context(), kgo.TransactionEndTry(commit)))
 			}
-			maps.DeleteFunc(m.rows, func(_, value string) bool { return value == "∅" })
+			maps.DeleteFunc(table, func(_, value string) bool { return value == "∅" })
 			var rows []string
-			for key, value := range m.rows {
+			for key, value := range table {
 				rows = append(rows, fmt.Sprintf("('%s', %s)", key, value))
 			}
 			w.sqlite("db", "create table t (k text primary key, v)", "insert into t values "+strings.Join(rows, ","))
 			w.state(plainSource)
-			wrong, live := m.verdicts()
+			wrong, live := wrongKeys(logs, table, func(key string) int { return lastPartition[key] })
 			var sums []string
 			for _, memory := range []string{"1GiB", "2MiB", "4KiB"} {
 				r := w.drill("--show-data --memory " + memory + " --differences " + w.path("found.jsonl")).exits(1)
 				d := r.Drills[0]
-				if got := w.differences("found.jsonl"); !maps.Equal(got, wrong) || d.Keys != live || d.Records != records || *d.SourceKeys != int64(len(m.rows)) {
+				if got := w.differences("found.jsonl"); !slices.Equal(got, wrong) || d.Keys != live || d.Records != records || *d.SourceKeys != int64(len(table)) {
 					t.Fatalf("in %s: %+v\nwant %d keys and %v\ngot %v", memory, d, live, wrong, got)
 				}
 				if sums = append(sums, d.Checksum); sums[0] != d.Checksum || memory == "4KiB" && d.Spilled != (records > 0) || memory == "1GiB" && d.Spilled {
@@ -105,17 +118,18 @@ func TestADrillAgreesWithAModelOverRandomHistories(t *testing.T) {
 	}
 }
 
-func (w *world) differences(file string) map[string]string {
+// differences returns the keys that a file of --differences lists.
+func (w *world) differences(file string) []string {
 	f, err := os.Open(w.path(file))
 	w.must(err)
 	defer f.Close()
-	found := map[string]string{}
+	found := map[string]bool{}
 	for lines := bufio.NewScanner(f); lines.Scan(); {
-		var d struct{ Key, Rule string }
+		var d struct{ Key string }
 		w.must(json.Unmarshal(lines.Bytes(), &d))
-		found[d.Key] += d.Rule
+		found[d.Key] = true
 	}
-	return found
+	return slices.Sorted(maps.Keys(found))
 }
 
 func TestSpillFilesAreGoneWhileTheDrillStillRuns(t *testing.T) {

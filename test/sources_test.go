@@ -236,11 +236,15 @@ func TestADrillUnderSteadyWrites(t *testing.T) {
 		time.Sleep(500 * time.Millisecond)
 		runs, rechecked := sized(3, 20), int64(0)
 		for range runs {
-			rechecked += w.drill("--settle 500ms").exits(0).causes().Drills[0].Rechecked
+			rechecked += w.drill("--settle 500ms").exits(0).finds().Drills[0].Rechecked
 		}
 		w.put(`planted={"v":1}`)
 		for range runs {
-			w.drill("--settle 500ms").exits(1).causes("error drill/stale delete-never-published 1")
+			r := w.drill("--settle 500ms").exits(1)
+			if f := r.finding("error drill/stale @s"); f.Count != 1 {
+				w.Fatal(r)
+			}
+			r.finds("error drill/stale @s", "error drill/key-count @s")
 		}
 		if w.Logf("%d clean passes with %d keys rechecked, and the planted key found %[1]d times", runs, rechecked); rechecked == 0 {
 			w.Error("no key was ever in flight, so this tested nothing")

@@ -3,6 +3,7 @@ package test
 import (
 	"database/sql"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +12,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	_ "modernc.org/sqlite"
 
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/drill"
 	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/rules"
 )
 
 const (
@@ -155,4 +160,17 @@ func (w *world) clean() {
 		return len(r.Drills) == 1 && r.Drills[0].Tombstones == 0
 	})
 	w.alter("@s", "delete.retention.ms=86400000", "segment.ms=86400000")
+}
+
+// drillWith judges the drill rules through the package, whose options can act between a drill's stages.
+func (w *world) drillWith(o drill.Options) []finding.Finding {
+	w.Helper()
+	text, err := os.ReadFile(w.path("topicguard.yaml"))
+	w.must(err)
+	c, err := contract.Parse([]contract.File{{Name: w.path("topicguard.yaml"), Data: text}})
+	w.must(err)
+	o.Rules, o.Memory = rules.Selection{}.Only("drill"), 1<<30
+	result, err := drill.Run(w.Context(), &kafka.Client{Kgo: w.client(), Timeout: 10 * time.Second}, c, o)
+	w.must(err)
+	return result.Findings
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -145,15 +146,20 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 	defer capHeap(f.o.Memory)()
 
 	result, err := drill.Run(ctx, k, c, f.o)
-	if err == nil && ctx.Err() == nil {
-		err = errors.Join(export(result.Exported), differences(result.Finished == len(c.Topics)))
+	if !result.Judged || ctx.Err() != nil {
+		return cmp.Or(err, ctx.Err())
 	}
-	if err != nil {
-		return err
+	err = errors.Join(err, export(result.Exported), differences(result.Finished > 0))
+	if f.differences != "" && result.Finished > 0 && result.Finished < len(c.Topics) {
+		sys.say("--differences is not complete for the topics whose drill did not finish")
 	}
 	r := report.New("drill", c, result.Snapshot, f.o.Rules, result.Findings, f.out.level())
 	r.History = f.o.History
 	r.Drills, r.Scope.NotAsked, r.CommandExit = result.Drills, result.NotAsked, result.RebuildExit
+	if err != nil {
+		// One topic's mistake is exit 2, and the results of the others are still written.
+		return errors.Join(err, f.out.write(sys, sys.Stdout, r))
+	}
 	return f.out.emit(ctx, sys, sys.Stdout, r)
 }
 

@@ -12,8 +12,10 @@ const (
 	None Cause = iota
 	NeverDeleted
 	StaleSpelling
+	StaleByContract
 	NeverPublished
 	MissingSpelling
+	MissingByContract
 	MissedTombstone
 	PurgedTombstone
 	LostToRetention
@@ -26,13 +28,16 @@ const (
 	NamedOtherwise
 	Encoded
 	Enveloped
+	SameVersion
 	Duplicate
 	Keyless
 	TombstoneElsewhere
 	LiveTwice
+	LeftoverElsewhere
 	OffPartitioner
 	TombstoneMisspelled
 	SpelledTwice
+	LeftoverMisspelled
 	TwoSchemas
 	OffPattern
 	WrongKey
@@ -55,75 +60,63 @@ type about struct {
 	rule, id string
 	proven   bool
 	text     string // follows "3 keys: "
-	fix      string // if it is not the rule's
 }
-
-const spellingFix = "Spell keys one way on both sides. Then send a tombstone for the old spelling, and publish the right one."
-
-const toastFix = "Set REPLICA IDENTITY FULL on the table, and publish the rows again: compaction drops the record that had the value."
 
 var causes = [...]about{
-	NeverDeleted:    {rules.DrillStale, "delete-never-published", false, "live in the topic and gone from the source; the delete was never published", ""},
-	StaleSpelling:   {rules.DrillStale, "key-spelling", false, "live in the topic, while the source has another spelling of the same key", spellingFix},
-	NeverPublished:  {rules.DrillMissing, "never-published", true, "in the source, with no record in a log from which nothing was ever removed; never published", ""},
-	MissingSpelling: {rules.DrillMissing, "key-spelling", false, "in the source, while the topic has another spelling of the same key", spellingFix},
-	MissedTombstone: {rules.DrillMissing, "deleted-in-topic", true, "deleted in the topic and still in the source; if that is a consumer's store, it missed the tombstone", ""},
+	NeverDeleted:    {rules.DrillStale, "delete-never-published", false, "live in the topic and not in the source; the delete was never published, or the source lacks a row that exists"},
+	StaleSpelling:   {rules.DrillStale, "key-spelling", false, "live in the topic, while the source has another spelling of the same key"},
+	NeverPublished:  {rules.DrillMissing, "never-published", true, "in the source, with no record in a log from which nothing was ever removed; never published"},
+	MissingSpelling: {rules.DrillMissing, "key-spelling", false, "in the source, while the topic has another spelling of the same key"},
+	MissedTombstone: {rules.DrillMissing, "deleted-in-topic", true, "deleted in the topic and still in the source; if that is a consumer's store, it missed the tombstone"},
 	PurgedTombstone: {rules.DrillMissing, "missed-tombstone", false, "in the source, with no record in a log that has been cleaned; " +
-		"a consumer's store missed a tombstone that is now purged, or a database's row was never published", ""},
-	LostToRetention: {rules.DrillMissing, "lost-to-retention", false, "in the source, with no record in a log whose start has moved; lost to retention", "Make the topic compact-only, then publish the rows again."},
-	FalselyDeleted:  {rules.DrillMissing, "false-tombstone", true, "in the source, while the topic's last record is a false tombstone", ""},
-	FieldsDiffer:    {rules.DrillDifferent, "fields-differ", true, "the two sides differ in", ""},
-	NullCell: {rules.DrillDifferent, "null-in-csv", false, "null in the topic and empty in a CSV file, which cannot tell the two apart, in",
-		`If an empty cell stands for null, declare null_as: "" in the source.`},
-	Toasted: {rules.DrillDifferent, "toast-placeholder", true, "the record has Debezium's TOAST placeholder in place of a large value; it differs in", toastFix},
-	Defaulted: {rules.DrillDifferent, "null-as-default", false, "NULL in the source, and the field's default in the record, in",
-		"Set replace.null.with.default=false on the converters and transforms, or make the Protobuf field optional. Then publish the rows again."},
-	Absent: {rules.DrillDifferent, "field-absent", false, "the record is older than a column that has a value, and lacks",
-		"ALTER TABLE sends no row events. Publish the rows again, as an incremental snapshot does, or name the field in source.fields."},
-	NamedOtherwise: {rules.DrillDifferent, "field-named-otherwise", false, "the record has a field whose name differs only in case or underscores from",
-		"Pair each field with its column in source.fields, as in {firstName: first_name}."},
-	Encoded: {rules.DrillDifferent, "undeclared-type", false, "nothing gives the type of what looks like an encoded decimal or time, in",
-		"Declare each under state.types, as in price: decimal(10,2), or created: timestamp-millis."},
-	Enveloped: {rules.DrillDifferent, "undeclared-envelope", true, "the record is a Debezium change event, and was compared as a plain value",
-		"Declare value.envelope: debezium."},
-	TwoSchemas: {rules.DrillKeySpelling, "two-schemas", true, "one key under two schema ids or wrapper schemas, which to the broker are two keys",
-		"Keep a key's schema as it is. Send a tombstone with the exact bytes of each old key, or move the keys with `topicguard migrate`."},
-	WrongKey: {rules.DrillKeySpelling, "key-of-another-row", true, "the value holds a row with another key; compaction keeps only one of the rows that share a key",
-		"Key the records by the table's primary key: see message.key.columns, the key's transforms, and source.key."},
-	Unswept: {rules.DrillFalseTombstone, "delete-without-tombstone", true, "deleted by an event that no tombstone follows, which the broker keeps for good",
-		"Set tombstones.on.delete=true, and a delete.tombstone.handling.mode that sends tombstones."},
-	UnknownSchema: {rules.DrillUndecodable, "unknown-schema", true, "the last record names a schema that the Schema Registry does not have",
-		"Check schema.registry.url. If the schema was deleted, register it again under its id."},
-	ToastedAlone: {rules.DrillUndecodable, "toast-placeholder", true, "the last record has Debezium's TOAST placeholder in place of a large value", toastFix},
-	Truncate: {rules.DrillNullKey, "truncate", true, "a TRUNCATE event, which has no key and so deletes nothing from the topic",
-		"Send a tombstone for each row that the table had, and empty it with DELETE from now on."},
-	Duplicate:           {rules.DrillSource, "duplicate-key", true, "more than one row in the source has the key", ""},
-	Keyless:             {rules.DrillSource, "no-key", true, "the source's key is null, absent or not of the key's format", ""},
-	TombstoneElsewhere:  {rules.DrillSplitKey, "tombstone-in-another-partition", true, "the tombstone is in another partition than the value, and cannot remove it", ""},
-	LiveTwice:           {rules.DrillSplitKey, "live-in-two-partitions", true, "live in more than one partition", ""},
-	OffPartitioner:      {rules.DrillSplitKey, "off-partitioner", true, "not in the partition that the declared partitioner gives", ""},
-	TombstoneMisspelled: {rules.DrillKeySpelling, "tombstone-in-another-spelling", true, "the tombstone spells the key with other bytes than the value, and cannot remove it", ""},
-	SpelledTwice:        {rules.DrillKeySpelling, "two-spellings", true, "live under more than one spelling", ""},
-	OffPattern:          {rules.DrillKeySpelling, "off-pattern", true, "the key breaks the declared pattern", ""},
-	FalseTombstone:      {rules.DrillFalseTombstone, "false-tombstone", true, "the last record spells a delete as a value", ""},
-	BadKey:              {rules.DrillUndecodable, "key", true, "the key does not decode, so its record changes no key that does", ""},
-	BadValue:            {rules.DrillUndecodable, "value", true, "the last value does not decode", ""},
-	Regression:          {rules.DrillVersion, "regression", true, "the last record has a lower version than an earlier one", ""},
-	NoVersion:           {rules.DrillVersion, "no-version", true, "the last record has no version field that is a whole number or a time", "Correct value.version, or publish the key again with one."},
-	NullKey:             {rules.DrillNullKey, "null-key", true, "no key", ""},
-	HadFalseTombstone:   {rules.DrillFalseTombstone, "superseded", true, "a record before the last spells a delete as a value", ""},
-	HadBadValue:         {rules.DrillUndecodable, "superseded", true, "a value before the last does not decode", ""},
-	HadRegression:       {rules.DrillVersion, "superseded", true, "the version went down before the last record", ""},
+		"a consumer's store missed a tombstone that is now purged, or a database's row was never published"},
+	LostToRetention:     {rules.DrillMissing, "lost-to-retention", false, "in the source, with no record in a log whose start has moved; lost to retention"},
+	FalselyDeleted:      {rules.DrillMissing, "false-tombstone", true, "in the source, while the topic's last record is a false tombstone"},
+	FieldsDiffer:        {rules.DrillDifferent, "fields-differ", true, "the two sides differ in"},
+	NullCell:            {rules.DrillDifferent, "null-in-csv", false, "null in the topic and empty in a CSV file, which cannot tell the two apart, in"},
+	Toasted:             {rules.DrillDifferent, "toast-placeholder", true, "the record has Debezium's TOAST placeholder in place of a large value; it differs in"},
+	Defaulted:           {rules.DrillDifferent, "null-as-default", false, "NULL in the source, and the field's default in the record, in"},
+	Absent:              {rules.DrillDifferent, "field-absent", false, "the record is older than a column that has a value, and lacks"},
+	NamedOtherwise:      {rules.DrillDifferent, "field-named-otherwise", false, "the record has a field whose name differs only in case or underscores from"},
+	Encoded:             {rules.DrillDifferent, "undeclared-type", false, "nothing gives the type of what looks like an encoded decimal or time, in"},
+	Enveloped:           {rules.DrillDifferent, "undeclared-envelope", true, "the record is a Debezium change event, and was compared as a plain value"},
+	TwoSchemas:          {rules.DrillKeySpelling, "two-schemas", true, "one key under two schema ids or wrapper schemas, which to the broker are two keys"},
+	WrongKey:            {rules.DrillKeySpelling, "key-of-another-row", true, "the value holds a row with another key; compaction keeps only one of the rows that share a key"},
+	Unswept:             {rules.DrillFalseTombstone, "delete-without-tombstone", true, "deleted by an event that no tombstone follows, which the broker keeps for good"},
+	UnknownSchema:       {rules.DrillUndecodable, "unknown-schema", true, "the last record names a schema that the Schema Registry does not have"},
+	ToastedAlone:        {rules.DrillUndecodable, "toast-placeholder", true, "the last record has Debezium's TOAST placeholder in place of a large value"},
+	Truncate:            {rules.DrillNullKey, "truncate", true, "a TRUNCATE event, which has no key and so deletes nothing from the topic"},
+	StaleByContract:     {rules.DrillStale, "suspect-contract", false, "live in the topic only, and most keys are on one side only:"},
+	MissingByContract:   {rules.DrillMissing, "suspect-contract", false, "in the source only, and most keys are on one side only:"},
+	SameVersion:         {rules.DrillDifferent, "differs-at-same-version", false, "kept changing, and at every recheck the record of the row's value.version had another value"},
+	LeftoverElsewhere:   {rules.DrillSplitKey, "leftover-tombstone", true, "live, with a delete left in another partition; a consumer that reads that partition last loses the key"},
+	LeftoverMisspelled:  {rules.DrillKeySpelling, "leftover-tombstone", true, "live, with a delete left in another spelling; a consumer that decodes keys can apply it last, and lose the key"},
+	Duplicate:           {rules.DrillSource, "duplicate-key", true, "more than one row in the source has the key"},
+	Keyless:             {rules.DrillSource, "no-key", true, "the source's key is null, absent or not of the key's format"},
+	TombstoneElsewhere:  {rules.DrillSplitKey, "tombstone-in-another-partition", true, "the tombstone is in another partition than the value, and cannot remove it"},
+	LiveTwice:           {rules.DrillSplitKey, "live-in-two-partitions", true, "live in more than one partition"},
+	OffPartitioner:      {rules.DrillSplitKey, "off-partitioner", true, "not in the partition that the declared partitioner gives"},
+	TombstoneMisspelled: {rules.DrillKeySpelling, "tombstone-in-another-spelling", true, "the tombstone spells the key with other bytes than the value, and cannot remove it"},
+	SpelledTwice:        {rules.DrillKeySpelling, "two-spellings", true, "live under more than one spelling"},
+	OffPattern:          {rules.DrillKeySpelling, "off-pattern", true, "the key breaks the declared pattern"},
+	FalseTombstone:      {rules.DrillFalseTombstone, "false-tombstone", true, "the last record spells a delete as a value"},
+	BadKey:              {rules.DrillUndecodable, "key", true, "the key does not decode, so its record changes no key that does"},
+	BadValue:            {rules.DrillUndecodable, "value", true, "the last value does not decode"},
+	Regression:          {rules.DrillVersion, "regression", true, "the last record has a lower version than an earlier one"},
+	NoVersion:           {rules.DrillVersion, "no-version", true, "the last record has no version field that is a whole number or a time"},
+	NullKey:             {rules.DrillNullKey, "null-key", true, "no key"},
+	HadFalseTombstone:   {rules.DrillFalseTombstone, "superseded", true, "a record before the last spells a delete as a value"},
+	HadBadValue:         {rules.DrillUndecodable, "superseded", true, "a value before the last does not decode"},
+	HadRegression:       {rules.DrillVersion, "superseded", true, "the version went down before the last record"},
 }
 
-// underDebezium has what to add where a connector writes the topic.
-var underDebezium = map[Cause]about{
+// underDebezium has what to add to the message and to the Fix where a connector writes the topic.
+var underDebezium = map[Cause]struct{ text, fix string }{
 	NeverDeleted: {
-		text: ", as after a TRUNCATE, which Debezium skips, or where a transform drops deletes",
-		fix:  "Send a tombstone for each key. Empty tables with DELETE, and check delete.tombstone.handling.mode.",
+		text: "; Debezium skips a TRUNCATE, and a transform may drop deletes",
+		fix:  " Empty tables with DELETE, and check delete.tombstone.handling.mode.",
 	},
-	FalseTombstone: {fix: "Send a tombstone for each key, and set delete.tombstone.handling.mode=delete-to-tombstone: " +
-		"under the default, JsonConverter writes a flattened delete as a value."},
+	FalseTombstone: {fix: " Set delete.tombstone.handling.mode=delete-to-tombstone: under the default, JsonConverter writes a flattened delete as a value."},
 }
 
 // Rule returns the id of the rule that the cause breaks.

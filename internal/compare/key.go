@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/topicguard/topicguard/internal/fold"
+	"github.com/topicguard/topicguard/internal/rules"
 )
 
 // A Key is all that is known of one identity.
@@ -22,7 +23,7 @@ type Judge struct {
 	Compared bool
 	// Retained is whether retention has moved the log's start. Cleaned is whether anything at all is gone from it.
 	Retained, Cleaned bool
-	// Silenced has the rules that are skipped or waived.
+	// Silenced has the rules that are skipped, or waived for any cause. Nothing is left for them to report.
 	Silenced map[string]bool
 }
 
@@ -34,6 +35,8 @@ type Problem struct {
 }
 
 const dead = fold.Tombstone | fold.SoftDeleted | fold.FalseTombstone
+
+const harmless = fold.Matched | fold.Tombstone | fold.SoftDeleted | fold.OldTombstone | fold.HadValue
 
 // IsLive reports whether a copy holds state. A false tombstone counts as the delete that it was meant to be.
 func IsLive(e fold.Entry) bool { return !e.Is(dead) }
@@ -54,7 +57,7 @@ func (k Key) Live() (first *fold.Entry, n int) {
 func (j Judge) Mismatch(k Key) Problem {
 	live, _ := k.Live()
 	switch {
-	case !j.Compared, k.Agreed, k.Rows > 1, live == nil && k.Rows == 0:
+	case !j.Compared, k.Agreed, k.Rows > 1 && !j.Silenced[rules.DrillSource], live == nil && k.Rows == 0:
 		return Problem{}
 	case k.Rows == 0:
 		return Problem{Cause: NeverDeleted, At: live}
@@ -62,7 +65,8 @@ func (j Judge) Mismatch(k Key) Problem {
 		return j.missing(k)
 	}
 	for i, e := range k.Copies {
-		if IsLive(e) && (e.Digest != k.Digest || e.Is(fold.BadValue)) {
+		// Digest is a sum, so several rows agree only if each of them does.
+		if IsLive(e) && (e.Digest*uint64(k.Rows) != k.Digest || e.Is(fold.BadValue)) {
 			return Problem{Cause: FieldsDiffer, At: &k.Copies[i]}
 		}
 	}
@@ -107,11 +111,12 @@ var byFlag = []struct {
 // error explains is left to that error, unless its rule is silenced.
 func (j Judge) Problems(k Key) []Problem {
 	mismatch := j.Mismatch(k)
-	if len(k.Copies) == 1 && k.Copies[0].Flags&^(fold.Matched|fold.Tombstone|fold.SoftDeleted) == 0 && k.Rows <= 1 && mismatch.Cause == None {
+	if len(k.Copies) == 1 && k.Copies[0].Flags&^harmless == 0 && k.Rows <= 1 && mismatch.Cause == None {
 		return nil
 	}
-	problems := j.scattered(k, mismatch.Cause != None)
-	split := slices.ContainsFunc(problems, func(p Problem) bool { return p.Cause == TombstoneElsewhere && !p.Warning || p.Cause == LiveTwice })
+	problems := j.scattered(k)
+	split := !j.Silenced[rules.DrillSplitKey] &&
+		slices.ContainsFunc(problems, func(p Problem) bool { return p.Cause == TombstoneElsewhere || p.Cause == LiveTwice })
 	_, live := k.Live()
 	// A tombstone that missed explains why a key is still there, and not why its one value is wrong.
 	explained := (live > 1 || mismatch.Cause == NeverDeleted) && slices.ContainsFunc(problems, func(p Problem) bool { return !j.Silenced[p.Cause.Rule()] })
@@ -123,39 +128,15 @@ func (j Judge) Problems(k Key) []Problem {
 		}
 	}
 	// A source that was copied from the topic has the placeholder too, and so agrees.
-	if at := slices.IndexFunc(k.Copies, func(e fold.Entry) bool { return IsLive(e) && e.Is(fold.Toasted) }); at >= 0 && (!j.Compared || mismatch.Cause == None) {
-		problems = append(problems, Problem{Cause: ToastedAlone, At: &k.Copies[at]})
+	toasted := slices.IndexFunc(k.Copies, func(e fold.Entry) bool { return IsLive(e) && e.Is(fold.Toasted) })
+	if toasted >= 0 && (mismatch.Cause == None || explained || j.Silenced[mismatch.Cause.Rule()]) {
+		problems = append(problems, Problem{Cause: ToastedAlone, At: &k.Copies[toasted]})
 	}
 	if k.Rows > 1 {
 		problems = append(problems, Problem{Cause: Duplicate})
 	}
 	if mismatch.Cause != None && !explained {
 		problems = append(problems, mismatch)
-	}
-	return problems
-}
-
-// scattered judges a key that has several copies.
-func (j Judge) scattered(k Key, mismatch bool) (problems []Problem) {
-	live, n := k.Live()
-	if n == 0 || n == 1 && j.Compared && !mismatch {
-		return nil // all deleted, or repaired
-	}
-	// With two live copies, only those two are at odds. With one, it is at odds with the deletes.
-	others := slices.DeleteFunc(slices.Clone(k.Copies), func(e fold.Entry) bool { return n > 1 && !IsLive(e) })
-	elsewhere, misspelled := TombstoneElsewhere, TombstoneMisspelled
-	if n > 1 {
-		elsewhere, misspelled = LiveTwice, SpelledTwice
-	}
-	warning := n == 1 && !j.Compared
-	if slices.ContainsFunc(others, func(e fold.Entry) bool { return e.Spelling != live.Spelling }) {
-		problems = append(problems, Problem{Cause: misspelled, Warning: warning, At: live})
-	}
-	// Another spelling hashes to another partition as a matter of course, so only one spelling can be split.
-	for i, a := range others {
-		if IsLive(a) && slices.ContainsFunc(others, func(b fold.Entry) bool { return a.Spelling == b.Spelling && a.Partition != b.Partition }) {
-			return append(problems, Problem{Cause: elsewhere, Warning: warning, At: &others[i]})
-		}
 	}
 	return problems
 }

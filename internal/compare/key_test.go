@@ -2,6 +2,7 @@ package compare
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/topicguard/topicguard/internal/contract"
@@ -23,14 +24,15 @@ func TestProblems(t *testing.T) {
 		"a bad value never matches": {Judge{Compared: true, Silenced: map[string]bool{rules.DrillUndecodable: true}},
 			Key{Copies: copies{{Flags: fold.BadValue}}, Rows: 1}, []Cause{BadValue, FieldsDiffer}},
 		"a split explains the partition": {alone, Key{Copies: copies{off, {Partition: 1}}}, []Cause{LiveTwice}},
-		"a warning does not":             {alone, Key{Copies: copies{off, deleted}}, []Cause{TombstoneElsewhere, OffPartitioner}},
-		"nor does a spelling":            {alone, Key{Copies: copies{off, {Partition: 1, Spelling: 1}}}, []Cause{SpelledTwice, OffPartitioner}},
-		"a split explains no more":       {alone, Key{Copies: copies{{Flags: fold.Regressed}, {Partition: 1}}}, []Cause{LiveTwice, Regression}},
-		"only deletes are split":         {alone, Key{Copies: copies{{Spelling: 1}, {Flags: fold.Tombstone}, deleted}}, []Cause{TombstoneMisspelled}},
-		"a placeholder":                  {alone, Key{Copies: copies{{Flags: fold.Toasted}}}, []Cause{ToastedAlone}},
-		"one in a deleted row":           {alone, Key{Copies: copies{{Flags: fold.Toasted | fold.SoftDeleted}}}, nil},
-		"one that the source judges":     {compared, Key{Copies: copies{{Flags: fold.Toasted}}, Rows: 1, Digest: 1}, []Cause{FieldsDiffer}},
-		"one that the source has too":    {compared, Key{Copies: copies{{Flags: fold.Toasted}}, Rows: 1}, []Cause{ToastedAlone}},
+		"a waived one does not": {Judge{Silenced: map[string]bool{rules.DrillSplitKey: true}},
+			Key{Copies: copies{off, deleted, {Partition: 2}}}, []Cause{LiveTwice, TombstoneElsewhere, OffPartitioner}},
+		"nor does a spelling":         {alone, Key{Copies: copies{off, {Partition: 1, Spelling: 1}}}, []Cause{SpelledTwice, OffPartitioner}},
+		"a split explains no more":    {alone, Key{Copies: copies{{Flags: fold.Regressed}, {Partition: 1}}}, []Cause{LiveTwice, Regression}},
+		"only deletes are split":      {alone, Key{Copies: copies{{Spelling: 1}, {Flags: fold.Tombstone}, deleted}}, []Cause{TombstoneMisspelled}},
+		"a placeholder":               {alone, Key{Copies: copies{{Flags: fold.Toasted}}}, []Cause{ToastedAlone}},
+		"one in a deleted row":        {alone, Key{Copies: copies{{Flags: fold.Toasted | fold.SoftDeleted}}}, nil},
+		"one that the source judges":  {compared, Key{Copies: copies{{Flags: fold.Toasted}}, Rows: 1, Digest: 1}, []Cause{FieldsDiffer}},
+		"one that the source has too": {compared, Key{Copies: copies{{Flags: fold.Toasted}}, Rows: 1}, []Cause{ToastedAlone}},
 	} {
 		var got []Cause
 		for _, p := range c.judge.Problems(c.key) {
@@ -53,8 +55,11 @@ func TestEveryCauseFailsADrill(t *testing.T) {
 			if len(found) != 1 || found[0].Level != finding.Error || (found[0].Certainty == "proven") != about.proven {
 				t.Fatalf("%s: %+v", about.id, found)
 			}
+			if _, declared := rules.Must(about.rule).Cause(about.id); !declared {
+				t.Errorf("%s does not declare the cause %s", about.rule, about.id)
+			}
 			more, has := underDebezium[cause]
-			if has && (found[0].Fix == more.fix) != (envelope == contract.Debezium) || !has && about.fix != "" && found[0].Fix != about.fix {
+			if has && strings.HasSuffix(found[0].Fix, more.fix) != (envelope == contract.Debezium) {
 				t.Errorf("%s under %q: %+v", about.id, envelope, found[0])
 			}
 		}

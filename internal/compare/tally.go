@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/finding"
@@ -30,10 +31,16 @@ type bucket struct {
 	count      int64
 	examples   []finding.Example
 	placements []placement
+	removable  time.Time // from when all of its leftover tombstones can be gone
 }
 
 // A Tally counts wrong keys by cause. The zero value is empty.
 type Tally struct {
+	// Suspicion is the part of the contract that StaleByContract and MissingByContract blame.
+	Suspicion string
+	// SourceIsStore says that the source is known to be built from the topic.
+	SourceIsStore bool
+
 	buckets   map[heading]*bucket
 	fieldSets int
 }
@@ -68,6 +75,13 @@ func (t *Tally) Place(p Problem, key []byte, partitions []int32) {
 	}
 }
 
+// Removable notes the time from which a key's leftover tombstones can be gone.
+func (t *Tally) Removable(p Problem, from time.Time) {
+	if b := t.bucket(heading{cause: p.Cause}); from.After(b.removable) {
+		b.removable = from
+	}
+}
+
 // Findings gives one finding for each cause.
 func (t *Tally) Findings(topic *contract.Topic, partitions int) []finding.Finding {
 	var mismatches int64
@@ -78,29 +92,45 @@ func (t *Tally) Findings(topic *contract.Topic, partitions int) []finding.Findin
 	}
 	var findings []finding.Finding
 	for _, h := range slices.SortedFunc(maps.Keys(t.buckets), t.order) {
-		b, about := t.buckets[h], causes[h.cause]
-		f := finding.Finding{
-			Topic: topic.Name, Owner: topic.Owner, Count: b.count, Cause: about.id, Certainty: "likely", Examples: b.examples, Fix: about.fix,
-			Message: strings.TrimSpace(fmt.Sprintf("%s: %s %s", phrase.Count(b.count, noun(h.cause)), about.text, h.fields)),
-		}
-		if about.proven {
-			f.Certainty = "proven"
-		}
-		if more, ok := underDebezium[h.cause]; ok && topic.State.Value.Envelope != contract.NoEnvelope {
-			f.Message, f.Fix = f.Message+more.text, more.fix
-		}
-		if b.placements != nil {
-			f.Message += "; " + explainSplit(b.placements, partitions)
-		}
-		if h.warning {
-			f.Level = finding.Warning
-		}
+		f := t.describe(h, topic, partitions)
 		if allowed := topic.State.Gates.Mismatches; gated(h.cause) && mismatches <= allowed {
 			f.Level, f.Message = finding.Warning, fmt.Sprintf("%s (the gate allows %s)", f.Message, phrase.Number(allowed))
 		}
-		findings = append(findings, rules.Must(about.rule).New(topic.State.Pos, f))
+		findings = append(findings, f)
 	}
 	return findings
+}
+
+const storeFix = "Delete nothing: the source is a store that --rebuild made from the topic, so the store lacks these keys. Find out why the consumer drops them."
+
+func (t *Tally) describe(h heading, topic *contract.Topic, partitions int) finding.Finding {
+	b, about := t.buckets[h], causes[h.cause]
+	f := rules.Must(about.rule).New(topic.State.Pos, finding.Finding{
+		Topic: topic.Name, Owner: topic.Owner, Count: b.count, Cause: about.id, Certainty: "likely", Examples: b.examples,
+		Message: strings.TrimSpace(fmt.Sprintf("%s: %s %s", phrase.Count(b.count, noun(h.cause)), about.text, h.fields)),
+	})
+	if about.proven {
+		f.Certainty = "proven"
+	}
+	if h.warning {
+		f.Level = finding.Warning
+	}
+	switch {
+	case h.cause == StaleByContract, h.cause == MissingByContract:
+		f.Message += " " + t.Suspicion
+	case h.cause == NeverDeleted && t.SourceIsStore:
+		f.Fix = storeFix
+	case topic.State.Value.Envelope != contract.NoEnvelope:
+		f.Message += underDebezium[h.cause].text
+		f.Fix += underDebezium[h.cause].fix
+	}
+	if !b.removable.IsZero() {
+		f.Message += "; the last of the tombstones can be removed from " + b.removable.Format(time.RFC3339) + " at the earliest"
+	}
+	if b.placements != nil {
+		f.Message += "; " + explainSplit(b.placements, partitions)
+	}
+	return f
 }
 
 func (t *Tally) order(a, b heading) int {

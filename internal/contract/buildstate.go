@@ -63,6 +63,9 @@ func buildState(n *node, topicPrefix string) (*State, error) {
 		Probe: buildProbe(n.get("probe")),
 	}
 	s.SetEnvelope(value.get("envelope").string())
+	s.Defaulted.KeyFormat = !key.get("format").stated()
+	s.Defaulted.ValueFormat = !value.get("format").stated()
+	s.Defaulted.Envelope = !value.get("envelope").stated()
 	if s.Source.Key == nil {
 		for _, column := range s.Key.Template.Columns {
 			s.Source.Key = append(s.Source.Key, Pair{column, column})

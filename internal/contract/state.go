@@ -19,6 +19,8 @@ type State struct {
 	Source     Source
 	Gates      Gates
 	Probe      *Probe // nil if no key is reserved
+	// Defaulted says which formats the section leaves out, which a drill may then detect.
+	Defaulted struct{ KeyFormat, ValueFormat, Envelope bool }
 	// Fingerprint changes with what the section says, and not with its layout.
 	Fingerprint string
 }

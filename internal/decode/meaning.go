@@ -37,6 +37,14 @@ func (v *Values) versionOf(json []byte) (int64, bool) {
 	return at.UnixMicro(), ok
 }
 
+// RowVersion returns a row's value.version, if a column is paired with that field.
+func (v *Values) RowVersion(cells [][]byte) (int64, bool) {
+	if v.versionCell < 0 {
+		return 0, false
+	}
+	return v.versionOf(cells[v.versionCell])
+}
+
 func (v *Values) isDeleted(find func(condition) []byte) bool {
 	for _, c := range v.deleted {
 		text, ok := scalarText(v.json[:0], &v.side, find(c))

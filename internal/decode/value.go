@@ -63,6 +63,7 @@ type Values struct {
 	root         *tree
 	fields       []Field // nil compares whole values
 	version      path
+	versionCell  int // where a row has the version, or -1
 	deleted      []condition
 	placeholders [][]byte
 	rowKeys      *Keys // see KeyedBy
@@ -82,7 +83,7 @@ type condition struct {
 
 // NewValues returns a decoder that compares the given fields, or whole values for nil.
 func NewValues(spec contract.Value, fields []Field, nullAs contract.Stated[string]) (*Values, error) {
-	v := &Values{root: &tree{}, version: parsePath(spec.Version)}
+	v := &Values{root: &tree{}, version: parsePath(spec.Version), versionCell: -1}
 	if v.wrapping = wrappingOf(spec, fields); v.connector {
 		v.placeholders = placeholders(spec.Placeholder)
 	}
@@ -106,6 +107,9 @@ func NewValues(spec contract.Value, fields []Field, nullAs contract.Stated[strin
 			if len(c.path) == len(f.path) && f.within(c.path) {
 				v.deleted[i].column = f.Column
 			}
+		}
+		if v.version != nil && len(v.version) == len(f.path) && f.within(v.version) {
+			v.versionCell = f.Column
 		}
 		if slices.ContainsFunc(ignored, f.within) {
 			continue
@@ -175,7 +179,8 @@ func (v *Values) KeyedBy(keys *Keys) {
 // Clone returns a decoder for another goroutine.
 func (v *Values) Clone() *Values {
 	clone := &Values{
-		unwrapper: unwrapper{wrapping: v.wrapping}, root: v.root, fields: v.fields, version: v.version, deleted: v.deleted, placeholders: v.placeholders,
+		unwrapper: unwrapper{wrapping: v.wrapping}, root: v.root, fields: v.fields, version: v.version, versionCell: v.versionCell,
+		deleted: v.deleted, placeholders: v.placeholders,
 		digester: digester{nullAs: v.nullAs, opaque: v.opaque}, sums: make([]uint64, len(v.fields)), metExactly: make([]bool, len(v.fields)),
 	}
 	if v.rowKeys != nil {

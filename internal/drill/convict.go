@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"context"
 	"encoding/json"
 
 	"github.com/topicguard/topicguard/internal/compare"
@@ -21,17 +20,38 @@ func (r *run) convict(l look) error {
 		r.surplus--
 	}
 	for _, p := range r.judge.Problems(l.key) {
-		e, record := r.example(l, p.At), recordOf(l.notes, p.At)
-		p.Cause, e.Fields = r.refine(l, p, record)
-		if p.Cause.Rule() == rules.DrillSplitKey && record != nil && !r.skips(p) {
-			_, compacted := r.keys.Split(record.Key)
-			r.tally.Place(p, compacted, partitionsOf(l.key.Copies, p))
-		}
-		if err := r.foundOrPair(l, p, e); err != nil {
+		if err := r.report(l, p); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *run) report(l look, p compare.Problem) error {
+	at, record := p.At, recordOf(l.notes, p.At)
+	var list copyList
+	if rule := p.Cause.Rule(); len(l.key.Copies) > 1 && (rule == rules.DrillSplitKey || rule == rules.DrillKeySpelling) {
+		list = r.listCopies(l)
+	}
+	switch p.Cause {
+	case compare.LiveTwice, compare.SpelledTwice:
+		at = list.surplus(l.key.Copies)
+	case compare.LeftoverElsewhere, compare.LeftoverMisspelled:
+		r.tally.Removable(p, list.lastRemoval())
+	}
+	e := r.example(l, at)
+	p.Cause, e.Fields = r.refine(l, p, record)
+	// A leftover tombstone is where somebody sent it, which says nothing of a partitioner.
+	if p.Cause.Rule() == rules.DrillSplitKey && p.Cause != compare.LeftoverElsewhere && record != nil {
+		_, compacted := r.keys.Split(record.Key)
+		r.tally.Place(p, compacted, partitionsOf(l.key.Copies, p))
+	}
+	if isOneSided(p) {
+		if identity := r.identity(l.notes); identity != nil {
+			return r.oneSided.add(l.id, identity, p.Cause, e)
+		}
+	}
+	return r.foundWithCopies(p, e, list)
 }
 
 func partitionsOf(copies []fold.Entry, p compare.Problem) (partitions []int32) {
@@ -78,58 +98,24 @@ func (r *run) showIdentity(identity []byte) *string {
 	return new(decode.Show(contract.String, identity))
 }
 
-// foundOrPair holds back a key that is on one side only, since the other side may have it in another spelling.
-func (r *run) foundOrPair(l look, p compare.Problem, e finding.Example) error {
-	identity := r.identity(l.notes)
-	if lonely := p.Cause == compare.NeverDeleted || p.Cause.Rule() == rules.DrillMissing && p.At == nil; !lonely || identity == nil {
-		return r.found(p, e)
-	}
-	data, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
-	return r.lonely.Add(fold.Note{ID: fold.IDOf([]byte(decode.Loose(identity))), Kind: uint8(p.Cause), Row: int64(l.id.Lo), Value: data})
-}
-
-func (r *run) pairSpellings(ctx context.Context) error {
-	return fold.Each(ctx, func(_ fold.ID, _ []fold.Entry, notes []fold.Note) error {
-		stale := func(n fold.Note) bool { return compare.Cause(n.Kind) == compare.NeverDeleted }
-		paired := stale(notes[0]) && !stale(notes[len(notes)-1])
-		for _, n := range notes {
-			p, e := compare.Problem{Cause: compare.Cause(n.Kind)}, finding.Example{}
-			if paired && stale(n) {
-				p.Cause = compare.StaleSpelling
-			} else if paired {
-				p.Cause = compare.MissingSpelling
-			}
-			if err := json.Unmarshal(n.Value, &e); err != nil {
-				return err
-			}
-			if err := r.found(p, e); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, r.lonely)
-}
-
 // A difference is one line of --differences.
 type difference struct {
 	Topic string `json:"topic"`
 	Rule  string `json:"rule"`
 	Cause string `json:"cause"`
 	finding.Example
+	copyList
 }
 
-func (r *run) skips(p compare.Problem) bool { return !r.o.Rules.Has(p.Cause.Rule()) }
-
-// found counts a problem, and lists it.
 func (r *run) found(p compare.Problem, e finding.Example) error {
-	if r.skips(p) {
+	return r.foundWithCopies(p, e, copyList{})
+}
+
+// foundWithCopies counts a problem, and lists it. One whose rule is skipped still counts, since rules share a gate.
+func (r *run) foundWithCopies(p compare.Problem, e finding.Example, list copyList) error {
+	r.tally.Add(p, e)
+	if r.o.Differences == nil || !r.o.Rules.Has(p.Cause.Rule()) {
 		return nil
 	}
-	if r.tally.Add(p, e); r.o.Differences == nil {
-		return nil
-	}
-	return json.NewEncoder(r.o.Differences).Encode(difference{r.topic.Name, p.Cause.Rule(), p.Cause.ID(), e})
+	return json.NewEncoder(r.o.Differences).Encode(difference{r.topic.Name, p.Cause.Rule(), p.Cause.ID(), e, list})
 }

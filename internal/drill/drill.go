@@ -83,10 +83,12 @@ type Result struct {
 	// Finished counts the topics whose every key was judged.
 	Finished    int
 	RebuildExit *int
+	// Judged says that every topic has its findings, even if Run also returned an error.
+	Judged bool
 }
 
-// Run drills each topic of the contract, all of which must have a State. Its
-// error is a mistake of the user's, or a history that could not be written.
+// Run drills each topic of the contract, all of which must have a State. Its error is a mistake of the
+// user's, or a history that could not be written. That leaves one topic unknown, and the others are still drilled.
 func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) (Result, error) {
 	q := cluster.Query{}
 	for _, t := range c.Topics {
@@ -96,28 +98,46 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	s := result.Snapshot
 	result.Findings = rules.Check(c, s, o.Rules.Only(rules.ClusterID, rules.TopicMissing, "state"), time.Now())
 	if s.Unreachable != "" || rules.WrongCluster(c, s.ID) != nil {
+		result.Judged = true
 		return result, nil
 	}
 	rebuilt, err := result.rebuild(ctx, o)
-	if err != nil || result.RebuildExit != nil && *result.RebuildExit != 0 {
+	if err != nil {
 		return result, err
 	}
+	var errs []error
 	for _, t := range c.Topics {
 		r := newRun(k, c, t, s, o)
 		r.o.Registry, r.figures.RebuildSeconds = o.Registry.Apart(), rebuilt.Seconds()
-		if r.seen.Present() {
-			if err := r.drill(ctx, c.Groups); err != nil {
-				return result, fmt.Errorf("%s: %w", t.Name, err)
-			}
-		} else if !r.seen.Absent() || !slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Topic == t.Name && f.Fails(finding.Error) }) {
-			r.fail(errors.New("the topic does not exist, or could not be described"))
+		if result.RebuildExit == nil || *result.RebuildExit == 0 {
+			errs = append(errs, result.drill(ctx, c, r))
 		}
-		result.add(c, r)
-		if err := r.remember(ctx, result.Findings); err != nil {
-			return result, fmt.Errorf("--history: %w", err)
+		if ctx.Err() != nil {
+			return result, ctx.Err()
+		}
+		if err := r.remember(result.Findings); err != nil {
+			errs = append(errs, fmt.Errorf("--history: %w", err))
 		}
 	}
-	return result, nil
+	result.Judged = true
+	return result, errors.Join(errs...)
+}
+
+// drill adds one topic's findings, and returns its mistake if it has one.
+func (result *Result) drill(ctx context.Context, c *contract.Contract, r *run) error {
+	defer result.add(c, r)
+	if !r.seen.Present() {
+		failed := slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Topic == r.topic.Name && f.Fails(finding.Error) })
+		if !r.seen.Absent() || !failed {
+			r.fail(errAbsent)
+		}
+		return nil
+	}
+	if err := r.drill(ctx, c.Groups); err != nil {
+		r.fail(err)
+		return fmt.Errorf("%s: %w", r.topic.Name, err)
+	}
+	return nil
 }
 
 func (result *Result) rebuild(ctx context.Context, o Options) (time.Duration, error) {
@@ -128,7 +148,7 @@ func (result *Result) rebuild(ctx context.Context, o Options) (time.Duration, er
 	code, err := o.Rebuild(ctx)
 	if result.RebuildExit = &code; code != 0 {
 		result.Findings = append(result.Findings, rules.Must(rules.DrillSource).New(contract.Pos{}, finding.Finding{
-			Cause: "rebuild-failed", Message: fmt.Sprintf("the rebuild command exited with %d, so nothing was compared", code), Fix: "See the command's own output.",
+			Cause: "rebuild-failed", Message: fmt.Sprintf("the rebuild command exited with %d, so nothing was compared", code),
 		}))
 	}
 	return max(time.Since(began).Round(time.Millisecond), time.Millisecond), err
@@ -137,15 +157,23 @@ func (result *Result) rebuild(ctx context.Context, o Options) (time.Duration, er
 func newRun(k *kafka.Client, c *contract.Contract, t *contract.Topic, s *cluster.Snapshot, o Options) *run {
 	r := &run{k: k, o: o, topic: t, seen: s.Topic(t.Name), clusterID: s.ID.Value, limits: limits(o.Memory)}
 	r.figures = report.Drill{Topic: t.Name, EndOffsets: map[int32]int64{}}
-	r.judge.Silenced = map[string]bool{}
-	for _, id := range replayRules {
-		_, waived := rules.WaiverFor(c, finding.Finding{Rule: id, Topic: t.Name, Owner: t.Owner}, time.Now())
-		r.judge.Silenced[id] = waived || !o.Rules.Has(id)
-	}
+	r.judge.Silenced = silenced(c, t, o.Rules)
 	if o.Key != nil {
 		r.o.ShowData, r.figures.Story = true, []report.Event{}
 	}
 	return r
+}
+
+// silenced returns the rules that are skipped for a topic, or waived for any of their causes.
+func silenced(c *contract.Contract, t *contract.Topic, selected rules.Selection) map[string]bool {
+	waivers, ids := rules.IndexWaivers(c), map[string]bool{}
+	for _, id := range slices.Concat(comparisonRules, replayRules) {
+		ids[id] = !selected.Has(id) || slices.ContainsFunc(rules.Must(id).Causes, func(cause rules.Cause) bool {
+			_, waived := waivers.For(finding.Finding{Rule: id, Cause: cause.ID, Topic: t.Name, Owner: t.Owner}, time.Now())
+			return waived
+		})
+	}
+	return ids
 }
 
 func (result *Result) add(c *contract.Contract, r *run) {
@@ -168,23 +196,4 @@ func (result *Result) add(c *contract.Contract, r *run) {
 			result.NotAsked = append(result.NotAsked, id)
 		}
 	}
-}
-
-func (r *run) remember(ctx context.Context, findings []finding.Finding) error {
-	if r.o.History == nil || r.o.Key != nil || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	own := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Topic != r.topic.Name && f.Topic != "" })
-	return r.o.History.Add(history.Run{
-		Topic: r.topic.Name, Cluster: r.clusterID, Time: time.Now().UTC(), Verdict: finding.Decide(own, finding.Error),
-		Complete: r.complete(), State: r.topic.State.Fingerprint, Records: r.figures.Records, Keys: r.figures.Keys,
-		Seconds: r.figures.Seconds, Rate: r.o.Rate, RebuildSeconds: r.figures.RebuildSeconds, Lagging: r.lagging,
-	})
-}
-
-// complete reports whether the drill was all that the contract asks for. A topic always matches its own export.
-func (r *run) complete() bool {
-	_, againstExport := r.truth.(*exportFile)
-	return (!againstExport || r.o.Source == "") && r.o.KeyFormat == "" && r.o.ValueFormat == "" && r.o.Envelope == "" &&
-		!slices.ContainsFunc(slices.Concat(comparisonRules, replayRules), func(id string) bool { return !r.o.Rules.Has(id) })
 }

@@ -91,6 +91,11 @@ func (x *exportFile) ask(ctx context.Context, q question, out *fold.Notes) error
 	return x.each(ctx, q.filter.MayHave, out.Add)
 }
 
+func (x *exportFile) version(row []byte) (int64, bool) {
+	v := x.values.Record(row)
+	return v.Version, v.HasVersion
+}
+
 func (x *exportFile) compare(record, row []byte) decode.Difference {
 	return x.values.CompareRecords(record, row)
 }

@@ -20,20 +20,43 @@ const samples = 200
 // chooseFormats takes the formats from the flags, the contract, or else the topic's first records. The report names them.
 func (r *run) chooseFormats(ctx context.Context) (err error) {
 	state := r.topic.State
-	key, value, undeclared := &state.Key.Format, &state.Value.Format, state.Value.Format == ""
+	key, value := &state.Key.Format, &state.Value.Format
+	undeclared := *value == ""
+	keyOpen := state.Defaulted.KeyFormat && r.o.KeyFormat == ""
+	valueOpen := state.Defaulted.ValueFormat && r.o.ValueFormat == ""
+	envelopeOpen := state.Defaulted.Envelope && r.o.Envelope == "" && !namesEnvelopeField(state)
 	*key, *value = cmp.Or(r.o.KeyFormat, *key), cmp.Or(r.o.ValueFormat, *value)
+
 	var keys, values [][]byte
-	if undeclared {
+	if keyOpen || valueOpen || envelopeOpen {
 		keys, values = r.sample(ctx)
-		*key, *value = cmp.Or(*key, r.guess(keys, true)), cmp.Or(*value, r.guess(values, false))
-		if r.o.Registry == nil && *value == contract.Bytes && len(values) > 0 && !slices.ContainsFunc(values, unframed) {
+	}
+	keyDetected := false
+	if keyOpen {
+		guessed := r.guess(keys, true)
+		keyDetected = undeclared || r.takesKeysAs(guessed, keys)
+		if keyDetected {
+			*key = guessed
+		}
+	}
+	if valueOpen {
+		guessed := r.guess(values, false)
+		if undeclared || guessed.NeedsRegistry() {
+			*value = guessed
+		}
+		if r.o.Registry == nil && guessed == contract.Bytes && len(values) > 0 && !slices.ContainsFunc(values, unframed) {
 			r.o.progress(r.topic.Name + ": the values look framed for a Schema Registry; set schema.registry.url to read them")
 		}
 	}
 	if r.codecs, err = r.o.Registry.Codecs(r.topic.Name, state); err != nil {
 		return err
 	}
-	if envelope := cmp.Or(r.o.Envelope, r.guessEnvelope(values)); envelope != "" {
+	envelope := r.o.Envelope
+	// A source may hold whole change events, but then its keys are whole too.
+	if envelopeOpen && (undeclared || keyDetected || !r.hasSource()) {
+		envelope = r.guessEnvelope(values)
+	}
+	if envelope != "" {
 		state.SetEnvelope(envelope)
 	}
 	if state.Value.Envelope != contract.NoEnvelope && !value.Structured() {

@@ -41,26 +41,30 @@ func (r *run) judgeComparison() {
 			Message: fmt.Sprintf("%s against %s in the source, more than %g%% apart", phrase.Count(rows+r.surplus, "live key"), phrase.Number(rows), 100*r.topic.State.Gates.KeyCount),
 		})
 	}
-	if r.figures.InFlight > 0 {
-		r.unknown(finding.Finding{Count: r.figures.InFlight, Examples: r.inFlight, Fix: "Run again with a longer --settle, or at a quieter time."},
-			fmt.Sprintf("%s kept changing through %d rechecks and never matched", phrase.Count(r.figures.InFlight, "key"), maxRounds), comparisonRules[:3]...)
-	}
+	r.judgeRestless()
 	if r.figures.Keys == 0 && rows == 0 && len(r.figures.Story) == 0 {
 		r.unknown(finding.Finding{Fix: "See that the topic, the source and --key are the right ones."}, "both sides are empty, which proves nothing", comparisonRules[:3]...)
 	}
 	if r.values.KeysOnly() {
-		r.add(rules.DrillDifferent, finding.Finding{Level: finding.Info, Fix: "Give the source the value's columns.", Message: "the source has no column but the key, so only keys were compared"})
+		r.add(rules.DrillDifferent, finding.Finding{Level: finding.Info, Cause: rules.CauseKeysOnly, Message: "the source has no column but the key, so only keys were compared"})
 	}
 }
 
+const describeConfigsFix = "See that these credentials may describe the topic's configs, and drill again."
+
 // judgeDuration refuses a drill during which a tombstone could have come and gone unseen.
+// The key would then seem live: stale if the source lacks it, and not missing if the source has it.
 func (r *run) judgeDuration(took time.Duration) {
+	ids := []string{rules.DrillStale}
+	if r.hasSource() {
+		ids = append(ids, rules.DrillMissing)
+	}
 	keep := r.seen.Value(topicconfig.DeleteRetention)
 	if ms, ok := topicconfig.Int(keep.Value); !ok {
-		r.unknown(finding.Finding{}, "delete.retention.ms is not known, so the drill may have outlasted it: "+keep.Why, rules.DrillStale)
+		r.unknown(finding.Finding{Fix: describeConfigsFix}, "delete.retention.ms is not known, so the drill may have outlasted it: "+keep.Why, ids...)
 	} else if took.Milliseconds() > ms {
 		r.unknown(finding.Finding{Fix: "Raise delete.retention.ms: a consumer's bootstrap has the same trouble."},
-			fmt.Sprintf("the drill took longer than delete.retention.ms (%s), so it may have missed a tombstone", units.Duration(ms)), rules.DrillStale)
+			fmt.Sprintf("the drill took longer than delete.retention.ms (%s), so it may have missed a tombstone", units.Duration(ms)), ids...)
 	}
 }
 
@@ -97,22 +101,16 @@ func (r *run) judgeTime(what string, seconds float64, fullSpeed bool, earlier fu
 func (r *run) judgeCleaner() []int32 {
 	policy := r.seen.Value(topicconfig.CleanupPolicy)
 	if !policy.Known {
-		r.unknown(finding.Finding{}, policy.Why, rules.DrillCleanerLag)
+		r.unknown(finding.Finding{Fix: describeConfigsFix}, policy.Why, rules.DrillCleanerLag)
 	}
 	if !topicconfig.Compacts(policy.Value) {
 		return nil
 	}
-	value := func(key string) string {
-		if got := r.seen.Value(key); got.Known {
-			return got.Value
-		}
-		return topicconfig.Defaults()[key]
-	}
 	config := func(key string) int64 {
-		n, _ := topicconfig.Int(value(key))
+		n, _ := topicconfig.Int(setting(r.seen, key))
 		return min(n, 1<<61)
 	}
-	ratio, _ := strconv.ParseFloat(value("min.cleanable.dirty.ratio"), 64)
+	ratio, _ := strconv.ParseFloat(setting(r.seen, "min.cleanable.dirty.ratio"), 64)
 	f, superseded, reason := finding.Finding{Certainty: "likely", Cause: "idle-segment"}, int64(0), "the cleaner is behind, or the segment has not rolled for want of new records"
 	for id, p := range r.partitions {
 		if n, idle := p.backlog(config, ratio); n > 0 {

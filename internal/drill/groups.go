@@ -25,9 +25,10 @@ func (r *run) judgeGroups(ctx context.Context, groups []*contract.Group) {
 	commits, failed := r.k.Commits(ctx, names)
 	for _, name := range names {
 		if keep := r.seen.Value(topicconfig.DeleteRetention); !keep.Known {
-			r.unknown(finding.Finding{Group: name}, keep.Why, rules.DrillTombstoneRisk)
+			r.unknown(finding.Finding{Group: name, Fix: describeConfigsFix}, keep.Why, rules.DrillTombstoneRisk)
 		} else if err := failed[name]; err != nil {
-			r.unknown(finding.Finding{Group: name}, "reading the group's offsets: "+kafka.Explain(err), rules.DrillTombstoneRisk)
+			f := finding.Finding{Group: name, Fix: "See that the group's coordinator answers, and that these credentials may describe the group."}
+			r.unknown(f, "reading the group's offsets: "+kafka.Explain(err), rules.DrillTombstoneRisk)
 		} else {
 			r.judgeGroup(name, commits[name][r.topic.Name])
 		}

@@ -29,7 +29,8 @@ func (r *run) openTopic(name string, spec contract.Source) error {
 	m := &mirror{run: r}
 	var fields []decode.Field
 	// Where --source replaces a database, the contract's fields name that database's columns.
-	if strings.HasPrefix(spec.URL, "kafka:") {
+	declared, _ := spec.Expand(r.o.Getenv) // it may be unset where --source replaces it
+	if strings.HasPrefix(declared, "kafka:") {
 		for i, f := range spec.Fields {
 			fields, m.columns = append(fields, decode.Field{Name: f.Field, Column: i}), append(m.columns, f.To)
 		}
@@ -129,6 +130,14 @@ func (m *mirror) compare(record, row []byte) decode.Difference {
 		return m.values.Compare(record, m.values.Cells(row, m.columns))
 	}
 	return m.values.CompareRecords(record, row)
+}
+
+func (m *mirror) version(row []byte) (int64, bool) {
+	if m.columns != nil {
+		return m.values.RowVersion(m.values.Cells(row, m.columns))
+	}
+	v := m.values.Record(row)
+	return v.Version, v.HasVersion
 }
 
 func (m *mirror) show(row []byte) string { return m.values.Show(row) }

@@ -16,6 +16,7 @@ const (
 type partition struct {
 	records, tombstones, copies int64
 	cleaned                     bool
+	readable                    readableDeletes
 
 	// timeline says how many records came before the log's time first passed each point.
 	timeline []sample
@@ -50,11 +51,7 @@ func (p *partition) record(r *replay.Record) {
 		return
 	}
 	p.tombstones++
-	expiry := r.Horizon
-	if expiry == 0 {
-		expiry = r.Timestamp + p.keep // the earliest that it could be
-	}
-	if expiry-p.now <= p.recovery {
+	if timesFrom(r).expiry(p.keep)-p.now <= p.recovery {
 		if len(p.expiring) == 2*maxExpiring {
 			p.expiring = append(p.expiring[:0], p.expiring[maxExpiring:]...)
 		}

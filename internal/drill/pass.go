@@ -105,6 +105,7 @@ func (r *run) firstPass(ctx context.Context) (*suspects, error) {
 		k, live := keyOf(copies, notes), false
 		for _, e := range copies {
 			r.partitions[e.Partition].copies++
+			r.partitions[e.Partition].readable.see(e)
 			if e.Is(fold.Matched) {
 				k.Rows, k.Digest = k.Rows+1, k.Digest+e.Digest
 			}
@@ -121,7 +122,7 @@ func (r *run) firstPass(ctx context.Context) (*suspects, error) {
 		if r.judge.Problems(k) == nil {
 			return nil
 		}
-		return next.add(id, k, notes, r.judge.Mismatch(k).Cause != compare.None)
+		return next.add(id, k, notes, r.judge.Mismatch(k).Cause != compare.None, versions{})
 	}, rows)
 	r.figures.Checksum, r.figures.Spilled, r.figures.Rechecked = fold.Checksum(sum), r.side.table.Spilled(), next.unsettled
 	return next, err

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/topicguard/topicguard/internal/compare"
-	"github.com/topicguard/topicguard/internal/decode"
 	"github.com/topicguard/topicguard/internal/fold"
 	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/replay"
@@ -18,7 +18,8 @@ const maxRounds = 5
 
 // suspects are the keys that are not yet cleared or convicted. Each has a
 // suspectNote, whose Digest and Offset stand for what the source and the topic
-// last said, whose Partition counts its rows, and whose Key and Row are its row's.
+// last said, whose Partition counts its rows, whose Key and Row are its row's,
+// and whose Value has its versions.
 type suspects struct {
 	*fold.Notes
 	unsettled int64 // those on which the two sides disagree, which time may heal
@@ -27,8 +28,8 @@ type suspects struct {
 
 func (r *run) newSuspects() *suspects { return &suspects{Notes: fold.NewNotes(r.limits)} }
 
-func (s *suspects) add(id fold.ID, k compare.Key, notes []fold.Note, mismatch bool) error {
-	n := fold.Note{ID: id, Kind: suspectNote, Partition: int32(k.Rows), Digest: k.Digest, Offset: position(k.Copies)}
+func (s *suspects) add(id fold.ID, k compare.Key, notes []fold.Note, mismatch bool, v versions) error {
+	n := fold.Note{ID: id, Kind: suspectNote, Partition: int32(k.Rows), Digest: k.Digest, Offset: position(k.Copies), Value: v.encode()}
 	for _, known := range notes {
 		if known.Kind == suspectNote || known.Kind == rowNote {
 			n.Row = max(n.Row, known.Row)
@@ -66,27 +67,29 @@ func (r *run) identity(notes []fold.Note) []byte {
 }
 
 // recheck looks again at the suspects until each is cleared or convicted, or the rounds are used up.
-func (r *run) recheck(ctx context.Context, s *suspects) (err error) {
+func (r *run) recheck(ctx context.Context, s *suspects, replayed time.Time) (err error) {
 	defer func() { s.Close() }()
 	// Digests cannot tell that the cell 1.50 spells 1.5, so a file without types
 	// first gets a round with no wait, which can only clear keys. Others clear such keys in the next.
-	number := 1
-	if r.untyped {
-		number = 0
+	if r.untyped && s.Len() > 0 {
+		s, err = r.round(ctx, s, 0)
+		r.figures.Rechecked = s.unsettled
 	}
-	for ; err == nil && s.Len() > 0; number++ {
-		current := s
-		s, err = r.round(ctx, current, number)
-		current.Close()
-		if number == 0 {
-			r.figures.Rechecked = s.unsettled
-		}
+	if err == nil && r.truth != nil {
+		s, err = r.suspectBusy(ctx, s, replayed)
 	}
+	for number := 1; err == nil && s.Len() > 0; number++ {
+		s, err = r.round(ctx, s, number)
+	}
+	r.figures.InFlight = r.restless.inFlight.count
+	r.figures.SeenInPassing = r.restless.inPassing.count + r.restless.atVersion.count
 	return err
 }
 
+// round looks at each suspect once, closes them, and returns those that are left.
 func (r *run) round(ctx context.Context, s *suspects, number int) (*suspects, error) {
 	next, records, rows := r.newSuspects(), fold.NewNotes(r.limits), fold.NewNotes(r.limits)
+	defer s.Close()
 	defer records.Close()
 	defer rows.Close()
 	q := question{suspects: s.Notes, records: records, filter: fold.NewFilter(s.Len(), r.limits), thorough: s.thorough}
@@ -95,7 +98,7 @@ func (r *run) round(ctx context.Context, s *suspects, number int) (*suspects, er
 	if err == nil && settled {
 		r.o.progress(fmt.Sprintf("%s: rechecking %s in %s", r.topic.Name, phrase.Count(s.unsettled, "key"), units.RoughDuration(r.o.Settle.Milliseconds())))
 		retry.Sleep(ctx, r.o.Settle)
-		err = r.tail(ctx, q.filter, rows)
+		err = r.tail(ctx, q.filter.MayHave, rows)
 	}
 	if err == nil {
 		err = r.side.fetchNoted(ctx, s.Notes, records)
@@ -116,76 +119,12 @@ func (r *run) round(ctx context.Context, s *suspects, number int) (*suspects, er
 	}, s.Notes, records, rows)
 }
 
-// tail folds what the topic has gained, and notes each state that a suspect passes through.
-func (r *run) tail(ctx context.Context, suspected fold.Filter, out *fold.Notes) error {
+// tail folds what the topic has gained, and notes each state that a wanted key passes through.
+func (r *run) tail(ctx context.Context, wanted func(fold.ID) bool, out *fold.Notes) error {
 	return r.side.log.CatchUp(ctx, r.side.sinks(func(_ *replay.Record, e *fold.Entry) error {
-		if e == nil || !suspected.MayHave(e.ID) {
+		if e == nil || !wanted(e.ID) {
 			return nil
 		}
-		n := fold.Note{ID: e.ID, Kind: passingNote}
-		if compare.IsLive(*e) {
-			n.Digest = e.Digest
-		}
-		return out.Add(n)
+		return out.Add(passing(*e))
 	}))
-}
-
-// A look is one round's view of one suspect.
-type look struct {
-	id    fold.ID
-	key   compare.Key
-	notes []fold.Note
-	round int
-	// settled is whether a wait lies between this look and the last.
-	settled, thorough bool
-	// diff compares the fields of the copy that differs, if its record and its row are at hand.
-	diff *decode.Difference
-}
-
-func (l look) row() *fold.Note {
-	if i := slices.IndexFunc(l.notes, func(n fold.Note) bool { return n.Kind == rowNote }); i >= 0 {
-		return &l.notes[i]
-	}
-	return nil
-}
-
-func (r *run) decide(l look, next *suspects) error {
-	before := l.notes[0]
-	topicMoved, sourceMoved := before.Offset != position(l.key.Copies), before.Digest != l.key.Digest
-	mismatch := r.judge.Mismatch(l.key)
-	record := recordOf(l.notes, mismatch.At)
-	if mismatch.Cause == compare.FieldsDiffer && record != nil && l.row().Value != nil && !mismatch.At.Is(fold.BadValue) {
-		l.diff = new(r.truth.compare(record.Value, l.row().Value))
-	}
-	_, live := l.key.Live()
-	switch {
-	case l.key.Rows < int(before.Partition) && !topicMoved && !l.thorough:
-		// A row that is gone without a trace in the topic may only have been looked up wrongly.
-		next.thorough, l.key.Rows, l.key.Digest = true, int(before.Partition), before.Digest
-		return r.carry(l, next)
-	case mismatch.Cause == compare.None:
-	case live == 1 && l.diff != nil && l.diff.Fields == nil:
-		l.key.Agreed = true
-		r.sourceSum += fold.Share(l.id, mismatch.At.Digest) - fold.Share(l.id, l.key.Digest)
-	case (l.round > 1 && sourceMoved || l.round > 3) && len(l.key.Copies) == 1 &&
-		slices.ContainsFunc(l.notes, func(n fold.Note) bool { return n.Kind == passingNote && n.Digest == before.Digest }):
-		// A key that never rests: the topic did pass through what the source said last time.
-		// One round would not show that, only that its latest change may have been lost.
-		// A source that seems to stand still may be back at the same value, which more rounds make likely.
-		l.key.Agreed = true
-	case !l.settled || topicMoved || sourceMoved || mismatch.At != nil && compare.IsLive(*mismatch.At) && record == nil:
-		return r.carry(l, next)
-	}
-	return r.convict(l)
-}
-
-func (r *run) carry(l look, next *suspects) error {
-	if l.round < maxRounds {
-		return next.add(l.id, l.key, l.notes, true)
-	}
-	if r.figures.InFlight++; len(r.inFlight) < 5 {
-		r.inFlight = append(r.inFlight, r.example(l, r.judge.Mismatch(l.key).At))
-	}
-	l.key.Agreed = true // what is wrong whatever the source says is still reported
-	return r.convict(l)
 }

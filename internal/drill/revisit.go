@@ -2,6 +2,7 @@ package drill
 
 import (
 	"context"
+	"encoding/binary"
 	"slices"
 
 	"github.com/topicguard/topicguard/internal/fold"
@@ -41,6 +42,12 @@ func (w *wishlist) add(e fold.Entry) {
 	}
 }
 
+// addWithTimes also asks for the record's timesNote. Those wishes share the filter, under offsets that no record has.
+func (w *wishlist) addWithTimes(e fold.Entry) {
+	w.add(e)
+	w.filter.Add(placeID(e.Partition, ^e.Offset))
+}
+
 func (w *wishlist) next(partition int32, from int64) int64 {
 	if w.pages == nil {
 		return from
@@ -69,7 +76,12 @@ func (s *side) fetch(ctx context.Context, w *wishlist, out *fold.Notes) error {
 			}
 			s.join(r)
 			identity, _ := keys.Record(r.Key)
-			return out.Add(fold.Note{ID: fold.IDOf(identity), Kind: recordNote, Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value})
+			n := fold.Note{ID: fold.IDOf(identity), Kind: recordNote, Partition: r.Partition, Offset: r.Offset, Key: r.Key, Value: r.Value}
+			if err := out.Add(n); err != nil || !w.filter.MayHave(placeID(r.Partition, ^r.Offset)) {
+				return err
+			}
+			n.Kind, n.Key, n.Value = timesNote, nil, timesFrom(r).encode()
+			return out.Add(n)
 		}}
 	})
 }
@@ -79,7 +91,11 @@ func (s *side) fetchNoted(ctx context.Context, noted, out *fold.Notes) error {
 	w := s.wishlist(noted.Len())
 	if err := s.table.JoinNoted(ctx, func(_ fold.ID, copies []fold.Entry, _ []fold.Note) error {
 		for _, e := range copies {
-			w.add(e)
+			if len(copies) > 1 {
+				w.addWithTimes(e)
+			} else {
+				w.add(e)
+			}
 		}
 		return nil
 	}, noted); err != nil {
@@ -96,4 +112,31 @@ func recordOf(notes []fold.Note, e *fold.Entry) *fold.Note {
 		}
 	}
 	return nil
+}
+
+// recordTimes are a record's timestamp and its delete horizon, in milliseconds.
+type recordTimes struct{ written, horizon int64 }
+
+func timesFrom(r *replay.Record) recordTimes { return recordTimes{r.Timestamp, r.Horizon} }
+
+// expiry is the earliest time at which the cleaner may remove a tombstone. Its first pass sets the horizon.
+func (t recordTimes) expiry(deleteRetention int64) int64 {
+	if t.horizon != 0 {
+		return t.horizon
+	}
+	return t.written + deleteRetention
+}
+
+func (t recordTimes) encode() []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(t.written)), uint64(t.horizon))
+}
+
+// timesOf returns the times of a copy's last record from among a key's notes.
+func timesOf(notes []fold.Note, e fold.Entry) (_ recordTimes, found bool) {
+	for _, n := range notes {
+		if n.Kind == timesNote && n.Partition == e.Partition && n.Offset == e.Offset {
+			return recordTimes{int64(binary.BigEndian.Uint64(n.Value)), int64(binary.BigEndian.Uint64(n.Value[8:]))}, true
+		}
+	}
+	return recordTimes{}, false
 }

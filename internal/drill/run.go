@@ -3,7 +3,6 @@ package drill
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,8 +47,8 @@ type run struct {
 	rowsRead           atomic.Int64
 	sourceSum          uint64
 	surplus            int64 // stale keys less missing ones
-	lonely             *fold.Notes
-	inFlight           []finding.Example
+	oneSided           oneSidedKeys
+	restless           restlessKeys
 	lagging            []int32
 	exported, finished bool
 
@@ -110,19 +109,19 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 	if err := r.chooseFormats(ctx); err != nil {
 		return err
 	}
-	r.lonely, r.limiter = fold.NewNotes(r.limits), limiter(r.o.Rate)
+	r.oneSided.notes, r.limiter = fold.NewNotes(r.limits), limiter(r.o.Rate)
 	defer r.close()
 	if err := r.connect(ctx); IsMistake(err) {
 		return sourceError{err}
 	} else if err != nil {
 		// The topic can still be judged by itself.
-		r.unknown(finding.Finding{}, sourceError{err}.Error(), comparisonRules...)
+		r.unknown(finding.Finding{Fix: nextStep(sourceError{err})}, sourceError{err}.Error(), comparisonRules...)
 		if err := r.decoders(r.topic.State.Source.Key, nil, nil); err != nil {
 			return err
 		}
 	}
 	r.side, r.judge.Compared = r.newSide(r.topic.Name), r.truth != nil
-	r.side.ignore, r.side.log.ID = r.o.Ignore, r.seen.ID
+	r.side.ignore, r.side.log.ID, r.side.oldDeletesEnd = r.o.Ignore, r.seen.ID, r.oldDeletesEnd()
 	r.side.partitioner, r.side.versioned = partitioner.Named(r.topic.State.Key.Partitioner), r.topic.State.Value.Version != ""
 
 	began := time.Now()
@@ -133,7 +132,12 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 	if IsMistake(err) {
 		return err
 	}
-	r.findings = append(r.findings, r.tally.Findings(r.topic, len(r.partitions))...)
+	r.tally.SourceIsStore = r.o.Rebuild != nil
+	for _, f := range r.tally.Findings(r.topic, len(r.partitions)) {
+		if r.o.Rules.Has(f.Rule) {
+			r.findings = append(r.findings, f)
+		}
+	}
 	if err != nil {
 		r.fail(err)
 		return nil
@@ -152,27 +156,13 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 	return nil
 }
 
-// fail makes every rule unknown, past any waiver, since the drill did not finish.
-func (r *run) fail(err error) {
-	from, ids := len(r.findings), replayRules
-	if r.hasSource() {
-		ids = slices.Concat(comparisonRules, replayRules)
-	}
-	r.unknown(finding.Finding{Fix: "The drill did not finish. Remove the cause and run again."}, err.Error(), ids...)
-	if len(r.findings) == from {
-		r.findings = append(r.findings, rules.Unreachable(rules.DrillStale, err.Error()))
-	}
-	for i := from; i < len(r.findings); i++ {
-		r.findings[i].Stakes = ""
-	}
-}
-
 func (r *run) hasSource() bool { return r.o.Source != "" || r.topic.State.Source.URL != "" }
 
 func (r *run) compare(ctx context.Context) error {
 	if err := r.replay(ctx); err != nil {
 		return err
 	}
+	replayed := time.Now()
 	r.sortStory()
 	suspects, err := r.firstPass(ctx)
 	if err == nil && r.o.Export != nil {
@@ -184,11 +174,19 @@ func (r *run) compare(ctx context.Context) error {
 		return err
 	}
 	// What was convicted before a failure is still reported.
-	return errors.Join(r.recheck(ctx, suspects), r.pairSpellings(ctx))
+	if err := errors.Join(r.recheck(ctx, suspects, replayed), r.reportOneSided(ctx)); err != nil {
+		return err
+	}
+	if r.side.only == nil {
+		if err := r.judgeReadable(ctx); err != nil {
+			return err
+		}
+	}
+	return r.side.confirm(ctx)
 }
 
 func (r *run) close() {
-	r.lonely.Close()
+	r.oneSided.notes.Close()
 	if r.side != nil {
 		r.side.table.Close()
 	}

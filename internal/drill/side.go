@@ -17,9 +17,11 @@ const (
 	suspectNote uint8 = iota
 	// recordNote is the last record of one copy.
 	recordNote
+	// timesNote has the recordTimes of such a record, if they were asked for.
+	timesNote
 	// rowNote is a row of the source. Its Key is the identity, and its Value is the truth's own business.
 	rowNote
-	// passingNote is the digest of a record in the tail; 0 for a delete.
+	// passingNote is the digest of a record in the tail; 0 for a delete. Its Value has its version.
 	passingNote
 )
 
@@ -35,6 +37,8 @@ type side struct {
 	values      func() func(raw []byte) decode.Value
 	partitioner *partitioner.Partitioner
 	versioned   bool
+	// oldDeletesEnd is the time, in milliseconds, before which a tombstone is an OldTombstone.
+	oldDeletesEnd int64
 	// only, if set, picks the keys that are folded.
 	only   func(identity []byte) bool
 	ignore func(key []byte) bool
@@ -77,6 +81,9 @@ func (s *side) folder(observe observer) func(*replay.Record) error {
 			e.Version = v.Version
 		} else if s.versioned && v.State == decode.Live {
 			e.Flags |= fold.NoVersion
+		}
+		if r.Value == nil && r.Timestamp >= 0 && r.Timestamp < s.oldDeletesEnd {
+			e.Flags |= fold.OldTombstone
 		}
 		if v.Toasted {
 			e.Flags |= fold.Toasted

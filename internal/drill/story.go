@@ -21,6 +21,10 @@ var meanings = map[fold.Flags]string{
 	fold.Tombstone | fold.Unswept: "delete event",
 }
 
+func meaningOf(e fold.Entry) string {
+	return meanings[e.Flags&(fold.Tombstone|fold.Unswept|fold.SoftDeleted|fold.FalseTombstone|fold.BadValue)]
+}
+
 // remark notes a record without a key, or one of the key that --key names. Partitions call it side by side.
 func (r *run) remark(record *replay.Record, e *fold.Entry) error {
 	r.mu.Lock()
@@ -29,8 +33,7 @@ func (r *run) remark(record *replay.Record, e *fold.Entry) error {
 	switch {
 	case e != nil:
 		at.Key, at.Value = r.showRecord(record.Key, record.Value)
-		meaning := meanings[e.Flags&(fold.Tombstone|fold.Unswept|fold.SoftDeleted|fold.FalseTombstone|fold.BadValue)]
-		r.figures.Story = append(r.figures.Story, report.Event{Side: "topic", Time: time.UnixMilli(record.Timestamp).UTC(), Meaning: meaning, Example: at})
+		r.figures.Story = append(r.figures.Story, report.Event{Side: "topic", Time: time.UnixMilli(record.Timestamp).UTC(), Meaning: meaningOf(*e), Example: at})
 		r.figures.Story = r.figures.Story[max(0, len(r.figures.Story)-maxStory):]
 	case r.side.only == nil && r.values.Operation(record.Value) == "t":
 		return r.found(compare.Problem{Cause: compare.Truncate}, at)

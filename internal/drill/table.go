@@ -169,6 +169,8 @@ func (t *table) compare(record, row []byte) decode.Difference {
 	return t.values.Compare(record, unpack(row))
 }
 
+func (t *table) version(row []byte) (int64, bool) { return t.values.RowVersion(unpack(row)) }
+
 func (t *table) show(row []byte) string {
 	var parts []string
 	for i, cell := range unpack(row) {

@@ -18,8 +18,9 @@ type truth interface {
 	scan(ctx context.Context, fn func(fold.Note) error) error
 	// ask adds the present rows of some keys to out. It may add others.
 	ask(ctx context.Context, q question, out *fold.Notes) error
-	// compare and show take the Value of a row that ask gave.
+	// compare, version and show take the Value of a row that ask gave.
 	compare(record, row []byte) decode.Difference
+	version(row []byte) (int64, bool)
 	show(row []byte) string
 	close()
 }
@@ -38,15 +39,25 @@ type Mistake struct{ error }
 
 func (m Mistake) Unwrap() error { return m.error }
 
-// connect opens the source, if there is one, and makes the decoders that fit it.
-func (r *run) connect(ctx context.Context) (err error) {
-	spec := r.topic.State.Source
-	url, err := spec.Expand(r.o.Getenv)
+// sourceURL returns the source that the drill reads, and the folder in which a relative path starts.
+func (r *run) sourceURL() (url, dir string, err error) {
 	if r.o.Source != "" {
-		url, err, spec.Dir, spec.TopicPrefix = r.o.Source, nil, "", ""
+		return r.o.Source, "", nil
 	}
+	url, err = r.topic.State.Source.Expand(r.o.Getenv)
+	return url, r.topic.State.Source.Dir, err
+}
+
+// connect opens the source, if there is one, and makes the decoders that fit it.
+func (r *run) connect(ctx context.Context) error {
+	url, dir, err := r.sourceURL()
 	if err != nil {
 		return Mistake{err}
+	}
+	spec := r.topic.State.Source
+	spec.Dir = dir
+	if r.o.Source != "" {
+		spec.TopicPrefix = ""
 	}
 	name, isTopic := strings.CutPrefix(url, "kafka:")
 	switch {

@@ -35,13 +35,15 @@ const (
 	OffPattern
 	OffPartitioner
 	NoVersion
-	Regressed // its version is below an earlier one's since the last tombstone
-	Matched   // a row of the source agrees with it
-	Unswept   // with Tombstone: it is a connector's delete event, which the broker takes for a value
-	Toasted   // it holds a placeholder for a column
-	WrongKey  // it holds a row with another key
+	Regressed    // its version is below an earlier one's since the last tombstone
+	Matched      // a row of the source agrees with it
+	Unswept      // with Tombstone: it is a connector's delete event, which the broker takes for a value
+	Toasted      // it holds a placeholder for a column
+	WrongKey     // it holds a row with another key
+	OldTombstone // it is a tombstone that should have removed the earlier records by now
 
 	// What superseded records were.
+	HadValue
 	HadFalseTombstone
 	HadBadValue
 	HadRegression
@@ -67,7 +69,10 @@ const NeverVersioned = -1 << 63
 
 // supersede folds a later record into the entry.
 func (e *Entry) supersede(next Entry) {
-	next.Flags |= e.Flags & (HadFalseTombstone | HadBadValue | HadRegression)
+	next.Flags |= e.Flags & (HadValue | HadFalseTombstone | HadBadValue | HadRegression)
+	if !e.Is(Tombstone|FalseTombstone) || e.Is(Unswept) {
+		next.Flags |= HadValue
+	}
 	if e.Is(FalseTombstone) {
 		next.Flags |= HadFalseTombstone
 	}

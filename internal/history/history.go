@@ -33,6 +33,10 @@ type Run struct {
 	Cluster string          `json:"cluster"`
 	Time    time.Time       `json:"time"`
 	Verdict finding.Verdict `json:"verdict"`
+	// Failed has the rules that failed it.
+	Failed []string `json:"failed,omitempty"`
+	// SourceCompared is nil in a run that was saved before this was recorded.
+	SourceCompared *bool `json:"source_compared,omitempty"`
 	// Complete is false if the drill was less than the contract asks for.
 	Complete bool `json:"complete"`
 	// State is the fingerprint of the contract's state section.

@@ -96,6 +96,9 @@ func (h *History) Overdue(c *contract.Contract, cluster string, now time.Time) [
 		case now.Sub(last.Time) > t.State.Gates.Every:
 			f.Message = fmt.Sprintf("the last drill that passed was %s ago, and one is due every %s",
 				units.RoughDuration(now.Sub(last.Time).Milliseconds()), units.Duration(t.State.Gates.Every.Milliseconds()))
+		case last.hadNoSource():
+			f.Level, f.Cause = finding.Info, rules.CauseNoSource
+			f.Message = "the last drill that passed compared no source, so a lost delete or update would not have shown"
 		default:
 			continue
 		}

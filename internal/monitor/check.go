@@ -19,7 +19,7 @@ import (
 // Options tune a check.
 type Options struct {
 	Rules    rules.Selection
-	History  *history.History // nil leaves state/overdue unasked
+	History  *history.History // nil leaves the rules that need one unasked
 	FailOn   finding.Level
 	Wait     time.Duration // how long to keep checking until it passes
 	Interval time.Duration // the longest pause between two checks
@@ -36,18 +36,42 @@ type Result struct {
 // Judge judges one reading.
 func Judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
 	findings := rules.Check(c, s, o.Rules, time.Now())
-	if o.History != nil && o.Rules.Has(rules.StateOverdue) && rules.WrongCluster(c, s.ID) == nil {
-		findings = append(findings, rules.Waive(c, o.History.Overdue(c, s.ID.Value, time.Now()), time.Now())...)
+	if rules.WrongCluster(c, s.ID) == nil {
+		findings = append(findings, judgeHistory(c, s.ID.Value, o)...)
 	}
 	return Result{s, findings}
+}
+
+func judgeHistory(c *contract.Contract, cluster string, o Options) (findings []finding.Finding) {
+	if o.History == nil {
+		return withoutHistory(c, o.Rules)
+	}
+	if o.Rules.Has(rules.StateOverdue) {
+		findings = o.History.Overdue(c, cluster, time.Now())
+	}
+	if o.Rules.Has(rules.StateFailing) {
+		findings = append(findings, o.History.Failing(c, cluster)...)
+	}
+	return rules.Waive(c, findings, time.Now())
+}
+
+// withoutHistory keeps a check from passing when all that it was asked needs a history.
+func withoutHistory(c *contract.Contract, sel rules.Selection) []finding.Finding {
+	if !sel.Only(rules.StateFailing).Judges("check", c) || sel.Skip(rules.NeedHistory...).Judges("watch", c) {
+		return nil
+	}
+	f := finding.Finding{Fix: "Give --history the folder of drill results."}
+	return []finding.Finding{rules.Must(rules.StateFailing).Unknown(contract.Pos{}, f, "no history was given")}
 }
 
 // Report makes the report on a result.
 func (r Result) Report(command string, c *contract.Contract, o Options, failOn finding.Level) *report.Report {
 	out := report.New(command, c, r.Snapshot, o.Rules, r.Findings, failOn)
 	out.History = o.History
-	if o.History == nil && o.Rules.Only(rules.StateOverdue).Judges("check", c) {
-		out.Scope.NotAsked = append(out.Scope.NotAsked, rules.StateOverdue)
+	for _, id := range rules.NeedHistory {
+		if o.History == nil && o.Rules.Only(id).Judges("check", c) {
+			out.Scope.NotAsked = append(out.Scope.NotAsked, id)
+		}
 	}
 	return out
 }

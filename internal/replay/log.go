@@ -6,7 +6,6 @@ package replay
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -68,35 +67,18 @@ func (l *Log) Waited() time.Duration { return time.Duration(l.waited.Load()) }
 // that had moved. It calls open once for each partition that it reads, one call
 // at a time; the sinks then run side by side.
 func (l *Log) Advance(ctx context.Context, open func(partition int32) Sink) (moved bool, err error) {
-	if _, err := l.leaders(ctx); err != nil {
-		return false, err
-	}
-	// The high watermark, not the stable offset: a transaction below it is waited for.
-	found, failed := l.k.Offsets(ctx, []string{l.Topic}, kafka.LogStart, kafka.LogEnd)
-	if err := failed[l.Topic]; err != nil {
-		return false, fmt.Errorf("reading the end offsets: %s", kafka.Explain(err))
-	}
-	// Offsets are asked for by name, so only a look after them shows whose they are.
-	leaders, err := l.leaders(ctx)
+	bounds, leaders, err := l.bounds(ctx)
 	if err != nil {
 		return false, err
 	}
-	if len(found[l.Topic]) < len(l.Ends) {
-		return false, errReplaced
-	}
-	if err := l.allIntact(ctx, leaders); err != nil {
-		return false, err
-	}
 	l.listed = nil
-	for _, marks := range found[l.Topic][len(l.Ends):] {
+	for _, marks := range bounds[len(l.Ends):] {
 		l.Starts, l.Ends, l.latest = append(l.Starts, marks[0].Offset), append(l.Ends, marks[0].Offset), append(l.latest, -1)
 	}
 	var cursors []*cursor
-	for p, marks := range found[l.Topic] {
+	for p, marks := range bounds {
 		end := marks[1].Offset
-		if l.listed = append(l.listed, marks[1]); end < l.Ends[p] {
-			return false, errReplaced
-		}
+		l.listed = append(l.listed, marks[1])
 		if end > l.Ends[p] {
 			cursors = append(cursors, l.cursor(int32(p), leaders, l.Ends[p], end, open))
 			l.Total.Add(end - l.Ends[p])

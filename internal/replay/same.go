@@ -8,7 +8,48 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka"
 )
 
-var errReplaced = errors.New("the topic was deleted, re-created or truncated while it was being read")
+// ErrReplaced means that what has been read is no longer what the topic holds.
+var ErrReplaced = errors.New("the topic was deleted, re-created or truncated while it was being read")
+
+// Confirm makes sure that the topic is still the one that was read, with no less in it at the end.
+// It returns each partition's present start.
+func (l *Log) Confirm(ctx context.Context) (starts []int64, err error) {
+	bounds, _, err := l.bounds(ctx)
+	for _, marks := range bounds {
+		starts = append(starts, marks[0].Offset)
+	}
+	return starts, err
+}
+
+// bounds lists each partition's start and end, if they are those of the log that has been read so far.
+func (l *Log) bounds(ctx context.Context) ([][]kafka.Offset, []kafka.Leader, error) {
+	if _, err := l.leaders(ctx); err != nil {
+		return nil, nil, err
+	}
+	// The high watermark, not the stable offset: a transaction below it is waited for.
+	found, failed := l.k.Offsets(ctx, []string{l.Topic}, kafka.LogStart, kafka.LogEnd)
+	if err := failed[l.Topic]; err != nil {
+		return nil, nil, fmt.Errorf("reading the end offsets: %s", kafka.Explain(err))
+	}
+	// Offsets are asked for by name, so only a look after them shows whose they are.
+	leaders, err := l.leaders(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	bounds := found[l.Topic]
+	if len(bounds) < len(l.Ends) {
+		return nil, nil, ErrReplaced
+	}
+	if err := l.allIntact(ctx, leaders); err != nil {
+		return nil, nil, err
+	}
+	for p, end := range l.Ends {
+		if bounds[p][1].Offset < end {
+			return nil, nil, ErrReplaced
+		}
+	}
+	return bounds, leaders, nil
+}
 
 // leaders also makes sure that the topic is still the one that was first seen.
 func (l *Log) leaders(ctx context.Context) ([]kafka.Leader, error) {
@@ -19,7 +60,7 @@ func (l *Log) leaders(ctx context.Context) ([]kafka.Leader, error) {
 	case !l.found && l.ID == "" && leaders == nil:
 		return nil, errors.New("the topic does not exist")
 	case leaders == nil, l.found && id != l.id, l.ID != "" && kafka.TopicID(id) != l.ID:
-		return nil, errReplaced
+		return nil, ErrReplaced
 	case !l.found:
 		l.id, l.found = id, true
 	}

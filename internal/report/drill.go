@@ -8,6 +8,7 @@ import (
 
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/rules"
 	"github.com/topicguard/topicguard/internal/units"
 )
 
@@ -27,9 +28,11 @@ type Drill struct {
 
 	SourceKeys     *int64 `json:"source_keys,omitempty"`
 	SourceChecksum string `json:"source_checksum,omitempty"`
-	// Rechecked counts the keys that differed at first, and InFlight those that never came to rest.
+	// Rechecked counts the keys that differed at first, and InFlight those that kept changing and never matched.
 	Rechecked int64 `json:"rechecked"`
 	InFlight  int64 `json:"in_flight"`
+	// SeenInPassing counts the keys that never came to rest, and matched only while they changed.
+	SeenInPassing int64 `json:"seen_in_passing"`
 
 	RebuildSeconds float64 `json:"rebuild_seconds,omitempty"`
 	// Story is one key's records and rows, for --key.
@@ -59,6 +62,9 @@ func (p *page) drills(drills []Drill) {
 			text := fmt.Sprintf("%s; checksum %s", phrase.Count(*d.SourceKeys, "key"), d.SourceChecksum)
 			if d.Rechecked > 0 {
 				text += fmt.Sprintf("; %s rechecked, %s in flight", phrase.Number(d.Rechecked), phrase.Number(d.InFlight))
+			}
+			if d.SeenInPassing > 0 {
+				text += fmt.Sprintf("; %s seen only in passing", phrase.Number(d.SeenInPassing))
 			}
 			p.line("  source  ", text)
 		}
@@ -109,7 +115,7 @@ func example(e finding.Example) string {
 func notAsked(ids []string) string {
 	var parts []string
 	needsHistory := func(id string) bool {
-		return id == "drill/slowdown" || id == "drill/cleaner-lag" || id == "state/overdue"
+		return id == "drill/slowdown" || id == "drill/cleaner-lag" || slices.Contains(rules.NeedHistory, id)
 	}
 	if some := slices.DeleteFunc(slices.Clone(ids), needsHistory); len(some) > 0 {
 		parts = append(parts, phrase.List(some, 9)+" (no source)")

@@ -11,6 +11,15 @@ import (
 	"github.com/topicguard/topicguard/internal/units"
 )
 
+// StateFailing is the id of the rule on a topic's newest drill.
+const StateFailing = "state/failing"
+
+// CauseNoSource marks a pass of state/overdue that rests on a drill with no source.
+const CauseNoSource = "no-source"
+
+// NeedHistory has the rules that `check` can judge only with --history.
+var NeedHistory = []string{StateOverdue, StateFailing}
+
 var stateRules = []*Rule{
 	onValue(&Rule{
 		ID: "state/policy", Level: finding.Error,
@@ -32,12 +41,22 @@ var stateRules = []*Rule{
 		Fix:   "Declare a longer delete.retention.ms, and apply it.",
 		Notes: "It stays silent where state/tombstone-window already fails.",
 	}, topicconfig.DeleteRetention, judgeMargin, hasWindow),
+	wildcardRule,
 	{
 		ID: StateOverdue, Level: finding.Error, by: "check",
 		Holds: "Given --history, a drill passed within `gates.every`, and since the `state` section last changed.",
 		Why:   "A rebuild that nobody has tried lately is first tried in an incident.",
 		Fix:   "Run `topicguard drill --history DIR`.",
-		Notes: "A drill counts if it ran on this cluster, in full: with no drill rule skipped, no format overruled, no --key, and no export as its --source.",
+		Notes: "A drill counts if it ran on this cluster, in full: with no drill rule skipped, no format overruled, no --key, and no export as its --source. " +
+			"It does not count if a waiver excused a comparison that could not be made. If it had no source, it counts, and an info finding says so.",
+		Causes: []Cause{{ID: CauseNoSource, Fix: "Declare state.source, and run `topicguard drill --history DIR`."}},
+	},
+	{
+		ID: StateFailing, Level: finding.Error, by: "check",
+		Holds: "Given --history, the newest drill of the topic did not fail. If it was unknown, so is this.",
+		Why:   "An older pass says nothing of a topic that has gone wrong since.",
+		Fix:   "Run `topicguard drill --history DIR`, follow its advice, and run it again until it passes.",
+		Notes: "Only a drill that counts for state/overdue clears a failure. One with no source does not clear a failed comparison.",
 	},
 }
 
