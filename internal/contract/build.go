@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/topicconfig"
 	"github.com/topicguard/topicguard/internal/units"
 )
@@ -72,6 +73,7 @@ func (c *Contract) addTopics(topics, profiles *node) error {
 		}
 	}
 	settings := map[*node]Setting{} // a profile's values are read once
+	foreignKeys := 0
 	for _, name := range topics.names() {
 		own := topics.get(name)
 		if !own.stated() {
@@ -91,6 +93,9 @@ func (c *Contract) addTopics(topics, profiles *node) error {
 			Config:      buildConfig(n.get("config"), settings),
 			Ordered:     stated(n.get("ordered"), strconv.ParseBool).Value,
 			Ungrouped:   stated(n.get("read_without_group"), strconv.ParseBool).Value,
+		}
+		if foreignKeys += countForeign(t.Config); foreignKeys > maxForeignKeys {
+			return t.Pos.errorf("the topics have more than %s config keys between them that Apache Kafka does not know, the limit for a contract", phrase.Number(maxForeignKeys))
 		}
 		if state := n.get("state"); state.stated() {
 			if t.State, err = buildState(state, c.topicPrefix); err != nil {
@@ -120,6 +125,15 @@ func buildConfig(n *node, known map[*node]Setting) map[string]Setting {
 		config[key] = known[v]
 	}
 	return config
+}
+
+func countForeign(config map[string]Setting) (n int) {
+	for key := range config {
+		if !topicconfig.IsKnown(key) {
+			n++
+		}
+	}
+	return n
 }
 
 // hasUnit reports whether it took a unit to read text as the value.

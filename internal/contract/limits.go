@@ -17,6 +17,9 @@ const (
 	maxProfiles  = 100       // in one chain
 )
 
+// maxForeignKeys bounds what profiles multiply: each such key is a finding on each topic that has it.
+const maxForeignKeys = 200_000
+
 // checkMarks refuses a file of too many values before the YAML library spends gigabytes on it.
 func checkMarks(f File) error {
 	marks := 0

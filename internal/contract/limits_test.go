@@ -27,3 +27,18 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAProfileCannotMultiplyUnknownKeysWithoutLimit(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("version: 1\nprofiles:\n  p:\n    config:\n")
+	for i := range 1000 {
+		fmt.Fprintf(&text, "      key.%d: 1\n", i)
+	}
+	text.WriteString("topics:\n")
+	for i := range 1000 {
+		fmt.Fprintf(&text, "  t%d: {profile: p}\n", i)
+	}
+	if _, err := Parse([]File{{Name: "c.yaml", Data: []byte(text.String())}}); err == nil || !strings.Contains(err.Error(), "200,000 config keys") {
+		t.Errorf("got %v", err)
+	}
+}
