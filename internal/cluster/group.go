@@ -11,6 +11,9 @@ const (
 	Consumer    Kind = "consumer" // KIP-848
 )
 
+// Share is the kind of group that keeps no committed offsets.
+const Share Kind = "share"
+
 // A Group is what is known of one consumer group.
 type Group struct {
 	Exists Fact[bool] `json:"exists,omitzero"`
@@ -46,6 +49,24 @@ type Position struct {
 	Committed int64       `json:"committed"`
 	Start     Fact[int64] `json:"start,omitzero"`
 	End       Fact[int64] `json:"end,omitzero"`
+
+	// The rest is read only where the lag matters.
+
+	// Stable is the last stable offset. It is below End while a transaction is open.
+	Stable Fact[int64] `json:"stable,omitzero"`
+	// Transaction describes the one that is open at Stable.
+	Transaction string `json:"transaction,omitempty"`
+	// Recordless counts the offsets after the commit that were seen to hold no
+	// record: transaction markers, aborted records and those that were compacted away.
+	Recordless Fact[int64] `json:"recordless,omitzero"`
+}
+
+// Next is the offset that the group would read next.
+func (p Position) Next() int64 { return max(p.Committed, p.Start.Value) }
+
+// BehindTransaction reports whether the group has read all that an open transaction lets it.
+func (p Position) BehindTransaction() bool {
+	return p.Stable.Known && p.Stable.Value < p.End.Value && p.Next()+p.Recordless.Value == p.Stable.Value
 }
 
 // Present reports whether the group is known to exist.

@@ -24,6 +24,11 @@ type Snapshot struct {
 	// see. Kafka hides the others silently, so it never proves a topic absent.
 	Listing Extent            `json:"listing,omitzero"`
 	Groups  map[string]*Group `json:"groups,omitempty"`
+	// NoCoordinator is why no group can form on the cluster, where that is so.
+	NoCoordinator string `json:"no_coordinator,omitempty"`
+	// AskedCommits is set by a reading that asked for commits, so that one which is lacking marks a failure.
+	// Kafka's tools and older snapshots leave some out as a matter of course.
+	AskedCommits bool `json:"asked_commits,omitempty"`
 }
 
 // New returns a snapshot in which everything is unknown.
@@ -55,7 +60,13 @@ type Query struct {
 	Groups    []string // members and assignments
 	// Offsets maps a group to the topics on which its positions are read.
 	Offsets map[string][]string
-	Brokers bool // the brokers' auto-creation settings
+	// MaxLag has the lag beyond which a group's waiting offsets are looked into, to count only records.
+	MaxLag map[string]int64
+	// Stable asks for the last stable offset wherever a group lags.
+	Stable bool
+	// Replicas has the declared counts. Where a topic has another, a reassignment may be the reason.
+	Replicas map[string]int
+	Brokers  bool // the brokers' auto-creation settings
 }
 
 // Gap returns one reason why a reading of a whole cluster is incomplete, or "".

@@ -1,6 +1,9 @@
 package cluster
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // A Topic is what is known of one topic.
 type Topic struct {
@@ -21,6 +24,8 @@ type Topic struct {
 	Overrides Extent `json:"overrides,omitzero"`
 	// Effective is whole when Config has every key that the broker knows.
 	Effective Extent `json:"effective,omitzero"`
+	// RestAreDefaults says that a key which Config lacks has Kafka's default. kafka-topics prints all others.
+	RestAreDefaults bool `json:"-"`
 }
 
 // NoLeader is the leader of an offline partition.
@@ -32,6 +37,17 @@ type Partition struct {
 	Leader   int32   `json:"leader"`
 	Replicas []int32 `json:"replicas"`
 	InSync   []int32 `json:"in_sync"`
+	// Adding and Removing are those of Replicas that a reassignment is moving.
+	Adding   []int32 `json:"adding,omitempty"`
+	Removing []int32 `json:"removing,omitempty"`
+}
+
+// Reassigning reports whether the partition's replicas are being moved.
+func (p Partition) Reassigning() bool { return len(p.Adding)+len(p.Removing) > 0 }
+
+// OutOfSync returns the brokers whose replicas are not in sync.
+func (p Partition) OutOfSync() []int32 {
+	return slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return slices.Contains(p.InSync, id) })
 }
 
 // An Origin says where a config's effective value comes from.

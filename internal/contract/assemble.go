@@ -123,8 +123,22 @@ func (a *Assembly) Build(envs ...string) (*Contract, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Envs = envs
+	c.Envs, c.Cluster.Others = envs, otherClusters(a.root.get("environments"), envs)
 	return c, nil
+}
+
+func otherClusters(all *node, chosen []string) map[string]Stated[string] {
+	others := map[string]Stated[string]{}
+	for _, name := range all.names() {
+		env := all.get(name)
+		id := env.get("cluster").get("id")
+		// An environment that only names its cluster declares the same as no environment.
+		isSame := len(chosen) == 0 && len(env.names()) == 1
+		if id.is(scalar) && !slices.Contains(chosen, name) && !isSame {
+			others[id.text] = Stated[string]{name, id.pos}
+		}
+	}
+	return others
 }
 
 // keepNullEntries makes "orders: null" declare a topic, as "orders:" does.

@@ -55,6 +55,8 @@ type Cluster struct {
 	ID      Stated[string]
 	Disk    Stated[int64] // bytes on each broker
 	Brokers Stated[int]
+	// Others has, by cluster id, the environments that were not chosen and name a cluster of their own.
+	Others map[string]Stated[string]
 }
 
 // A Topic is one declared topic.

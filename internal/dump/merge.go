@@ -46,6 +46,8 @@ func (e *evidence) merge() *cluster.Snapshot {
 	brokers := []brokerView{mergeBrokers(e.brokers)}
 	for _, saved := range e.snapshots {
 		brokers = append(brokers, brokerView{saved.AutoCreate, saved.DefaultPartitions})
+		s.AskedCommits = s.AskedCommits || saved.AskedCommits
+		s.NoCoordinator = reason(s.NoCoordinator, saved.NoCoordinator)
 		if s.Taken.IsZero() || !saved.Taken.IsZero() && saved.Taken.Before(s.Taken) {
 			s.Taken = saved.Taken
 		}

@@ -107,6 +107,10 @@ func mergePositions(g *cluster.Group, views []*groupView) {
 			Committed: all[0].Committed,
 			Start:     agree(all, whyNoStart, func(o cluster.Position) cluster.Fact[int64] { return o.Start }),
 			End:       agree(all, whyNoEnd, func(o cluster.Position) cluster.Fact[int64] { return o.End }),
+
+			Stable:      agree(all, "", func(o cluster.Position) cluster.Fact[int64] { return o.Stable }),
+			Recordless:  agree(all, "", func(o cluster.Position) cluster.Fact[int64] { return o.Recordless }),
+			Transaction: agree(all, "", func(o cluster.Position) cluster.Fact[string] { return shown(o.Transaction) }).Value,
 		}
 	}
 }

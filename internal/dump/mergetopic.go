@@ -33,6 +33,7 @@ func mergeTopic(name string, views []*topicView) *cluster.Topic {
 	t.Effective = widest(views, whyNoConfigs, func(v *topicView) cluster.Extent { return v.Effective })
 	mergePartitions(t, views)
 	mergeConfig(t, views)
+	t.RestAreDefaults = t.Effective.Why != whyDisagree && slices.ContainsFunc(views, func(v *topicView) bool { return v.hasOverrides })
 	return t
 }
 
@@ -46,7 +47,11 @@ func mergePartitions(t *cluster.Topic, views []*topicView) {
 	for len(rows) > 0 {
 		p, same := rows[0], true
 		for len(rows) > 0 && rows[0].ID == p.ID {
-			same, rows = same && samePlacement(p, rows[0]), rows[1:]
+			same = same && samePlacement(p, rows[0])
+			if rows[0].Reassigning() {
+				p = rows[0]
+			}
+			rows = rows[1:]
 		}
 		if same {
 			t.Partitions = append(t.Partitions, p)

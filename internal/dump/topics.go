@@ -112,6 +112,7 @@ func parsePartition(l line) (topic string, p cluster.Partition, ok bool) {
 	p.ID, okID = parseID(cell(words, "Partition:"))
 	p.Replicas, _ = parseIDs(cell(words, "Replicas:")) // a bad list is empty, as no real one is
 	p.InSync, okInSync = parseIDs(cell(words, "Isr:"))
+	p.Adding, p.Removing = moved(words, "Adding"), moved(words, "Removing")
 	if leader := cell(words, "Leader:"); leader == "none" || leader == "-1" {
 		p.Leader, ok = cluster.NoLeader, true
 	} else {
@@ -120,10 +121,22 @@ func parsePartition(l line) (topic string, p cluster.Partition, ok bool) {
 	return words[1], p, ok && okID && len(p.Replicas) > 0 && okInSync && p.ID < cluster.MaxPartitions && isKey(words[1])
 }
 
+// moved returns the ids after "Adding Replicas:" or "Removing Replicas:".
+func moved(words []string, label string) []int32 {
+	i := slices.Index(words, label)
+	if i < 0 {
+		return nil
+	}
+	if ids, _ := parseIDs(cell(words[i:], "Replicas:")); len(ids) > 0 {
+		return ids
+	}
+	return nil
+}
+
 // cell returns the word after a label, or nothing if the next label follows at once.
 func cell(words []string, label string) string {
 	i := slices.Index(words, label) + 1
-	if i == 0 || i == len(words) || strings.HasSuffix(words[i], ":") || words[i] == "Adding" {
+	if i == 0 || i == len(words) || strings.HasSuffix(words[i], ":") || words[i] == "Adding" || words[i] == "Removing" {
 		return ""
 	}
 	return words[i]

@@ -61,8 +61,9 @@ func commitsOf(g kmsg.OffsetFetchResponseGroup) (map[string]map[int32]int64, err
 // group without named topics it takes those that the group holds or committed on.
 func (c *Client) readPositions(ctx context.Context, s *cluster.Snapshot, wanted map[string][]string) {
 	groups := slices.DeleteFunc(slices.Sorted(maps.Keys(wanted)), func(name string) bool {
-		return !s.Group(name).Present() || !s.Group(name).Readable()
+		return !s.Group(name).Present() || s.Group(name).Kind == cluster.Share
 	})
+	s.AskedCommits = len(wanted) > 0
 	commits, failed := c.Commits(ctx, groups)
 	topicsOf, all := map[string][]string{}, map[string]bool{}
 	for _, name := range groups {
@@ -91,6 +92,33 @@ func (c *Client) readPositions(ctx context.Context, s *cluster.Snapshot, wanted 
 				g.WhyNoPositions = "reading the end of the log: " + Explain(err)
 			}
 			g.Positions[topic] = positions(logs[topic], commits[name][topic])
+		}
+	}
+	c.confirmLosses(ctx, s, groups)
+}
+
+// confirmLosses reads again the commits that lie below the start of their log. Since the
+// first reading a group may have moved on, and Streams then deletes what it has committed.
+func (c *Client) confirmLosses(ctx context.Context, s *cluster.Snapshot, groups []string) {
+	isLoss := func(p cluster.Position) bool { return p.Committed != cluster.NoCommit && p.Committed < p.Start.Value }
+	var suspects []string
+	for _, name := range groups {
+		for _, positions := range s.Groups[name].Positions {
+			if slices.ContainsFunc(slices.Collect(maps.Values(positions)), isLoss) {
+				suspects = append(suspects, name)
+				break
+			}
+		}
+	}
+	commits, _ := c.Commits(ctx, suspects) // without a second reading the first one stands
+	for _, name := range suspects {
+		for topic, positions := range s.Groups[name].Positions {
+			for id, p := range positions {
+				if later := commits[name][topic][id]; isLoss(p) && later > p.Committed {
+					p.Committed = min(later, p.End.Value)
+					positions[id] = p
+				}
+			}
 		}
 	}
 }

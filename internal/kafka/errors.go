@@ -101,6 +101,9 @@ func Explain(err error) string {
 		return signInFailure(err)
 	case errors.As(err, &code) && Denied(err):
 		return "permission denied (" + code.Message + ")"
+	case errors.Is(err, kerr.CoordinatorNotAvailable):
+		return "no broker coordinates groups (COORDINATOR_NOT_AVAILABLE); __consumer_offsets may be offline, " +
+			"or offsets.topic.replication.factor above the number of brokers"
 	case errors.As(err, &code):
 		return "the broker answered " + code.Message
 	case errors.As(err, &distant):

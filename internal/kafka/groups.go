@@ -20,7 +20,21 @@ import (
 func (c *Client) readGroups(ctx context.Context, s *cluster.Snapshot, names []string) {
 	coordinators := map[string]int32{} // of the groups that showed no members
 	failed := c.gather(ctx, names, func(ctx context.Context, batch []string, settle func(string, error)) error {
-		return c.describeClassic(ctx, s, batch, coordinators, settle)
+		unavailable := false
+		err := c.describeClassic(ctx, s, batch, coordinators, func(name string, err error) {
+			unavailable = unavailable || errors.Is(err, kerr.CoordinatorNotAvailable)
+			settle(name, err)
+		})
+		if unavailable {
+			s.NoCoordinator = c.whyNoCoordinator(ctx)
+		}
+		if unavailable && s.NoCoordinator != "" {
+			for _, name := range batch {
+				s.Groups[name] = &cluster.Group{Exists: cluster.Known(false)}
+			}
+			settleAll(batch, nil, settle)
+		}
+		return err
 	})
 	var modern []string
 	maps.Copy(failed, c.gather(ctx, slices.Sorted(maps.Keys(coordinators)), func(ctx context.Context, batch []string, settle func(string, error)) error {

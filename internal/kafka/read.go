@@ -29,11 +29,13 @@ func (c *Client) Read(ctx context.Context, q cluster.Query) *cluster.Snapshot {
 	}
 	c.readTopics(ctx, s, slices.DeleteFunc(slices.Clone(q.Topics), func(name string) bool { return s.Topics[name] != nil }))
 	c.readConfigs(ctx, s, slices.DeleteFunc(slices.Clone(q.Configs), func(name string) bool { return !s.Topic(name).Present() }))
+	c.readReassignments(ctx, s, q)
 	if q.Brokers {
 		c.readBrokers(ctx, s, meta.Brokers)
 	}
 	c.readGroups(ctx, s, q.Groups)
 	c.readPositions(ctx, s, q.Offsets)
+	c.lookIntoLag(ctx, s, q)
 	return s
 }
 

@@ -39,7 +39,12 @@ func List(items []string, limit int) string {
 }
 
 // Partitions writes "partition 0" or "partitions 1, 2 and 5-9". The ids are sorted.
-func Partitions(ids []int32) string {
+func Partitions(ids []int32) string { return numbered("partition", ids) }
+
+// Brokers does the same for brokers.
+func Brokers(ids []int32) string { return numbered("broker", ids) }
+
+func numbered(noun string, ids []int32) string {
 	var runs []string
 	for i := 0; i < len(ids); i++ {
 		end := i
@@ -54,9 +59,9 @@ func Partitions(ids []int32) string {
 		i = end
 	}
 	if len(ids) == 1 {
-		return "partition " + runs[0]
+		return noun + " " + runs[0]
 	}
-	return "partitions " + List(runs, 12)
+	return noun + "s " + List(runs, 12)
 }
 
 // Nearest returns the candidate that is fewest edits from name, and how many those are.

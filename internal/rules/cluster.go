@@ -12,10 +12,12 @@ import (
 
 var clusterID = &Rule{
 	ID: ClusterID, Level: finding.Error, check: checkIDKnown,
-	Holds: "The cluster is the one that `cluster.id` names.",
-	Why:   "A result from another cluster proves nothing, and a change there is an accident.",
-	Fix:   "Correct --bootstrap-server or --env. If the cluster was rebuilt, put its new id in the contract.",
+	Holds:  "The cluster is the one that `cluster.id` names.",
+	Why:    "A result from another cluster proves nothing, and a change there is an accident.",
+	Fix:    "Correct --bootstrap-server or --env. If the cluster was rebuilt, put its new id in the contract.",
+	Causes: []Cause{{ID: "other-environment", Fix: "Correct --bootstrap-server or --env. If the two environments share the cluster, state its cluster.id in both."}},
 	Notes: "Another cluster is refused whatever is skipped or waived, and nothing else is judged on it. " +
+		"With no id in effect, a cluster that another environment names is refused. " +
 		"Kafka's tools do not print the id, so skip this rule to judge their saved output.",
 }
 
@@ -32,6 +34,12 @@ var clusterRules = []*Rule{
 // WrongCluster returns the refusal of a cluster known to be another than the contract's, or nil.
 func WrongCluster(c *contract.Contract, id cluster.Fact[string]) []finding.Finding {
 	want := c.Cluster.ID
+	if env, claimed := c.Cluster.Others[id.Value]; claimed && id.Known && !want.IsStated() {
+		return []finding.Finding{clusterID.New(env.Pos, finding.Finding{
+			Cause: "other-environment", Got: id.Value,
+			Message: fmt.Sprintf("this is %s's cluster, %s, and --env does not name %[1]s; nothing else was judged", env.Value, id.Value),
+		})}
+	}
 	if !want.IsStated() || !id.Known || id.Value == want.Value {
 		return nil
 	}

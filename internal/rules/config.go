@@ -13,25 +13,27 @@ import (
 
 var configRules = []*Rule{
 	{
-		ID: "config/never-applied", Level: finding.Error, reads: configs, check: eachTopic(checkApplied, hasConfig),
+		ID: ConfigNeverApplied, Level: finding.Error, reads: configs, check: eachTopic(checkApplied, hasConfig),
 		Holds: "At least one declared key is set on the topic, or all are known to match anyway.",
 		Why:   "The declaration never reached the broker, so the topic runs on defaults and no log says so.",
 		Fix:   "Run `topicguard apply`, and from now on run it before the apps start.",
-		Notes: "This is the mark of a lost creation race. The owner finds the topic absent, a client has it auto-created, " +
-			"and the owner takes \"already exists\" for success.",
+		Notes: "A topic that was made by hand looks so, and so does one that lost the creation race: the owner finds it absent, " +
+			"a client has it auto-created, and the owner takes \"already exists\" for success.",
 	},
 	{
 		ID: ConfigDrift, Level: finding.Error, reads: configs, check: eachTopic(checkDrift, hasConfig),
-		Holds: "Each declared key's effective value is the declared one.",
-		Why:   "The broker acts on the value that it has, whatever was declared.",
-		Fix:   runApply,
-		Notes: "Values are compared by type: `1` equals `1.0` for a ratio, and `compact,delete` equals `delete,compact`.",
+		Holds:  "Each declared key's effective value is the declared one.",
+		Why:    "The broker acts on the value that it has, whatever was declared.",
+		Fix:    runApply,
+		Causes: []Cause{stepHeld, stepRefused},
+		Notes:  "Values are compared by type: `1` equals `1.0` for a ratio, and `compact,delete` equals `delete,compact`.",
 	},
 	{
 		ID: ConfigInherited, Level: finding.Info, reads: configs, check: eachTopic(checkInherited, hasConfig),
-		Holds: "A matching value is set on the topic, and does not hang on a broker default.",
-		Why:   "The value is right today, and changes when the broker's default does.",
-		Fix:   "Run `topicguard apply`, which sets every declared key on the topic.",
+		Holds:  "A matching value is set on the topic, and does not hang on a broker default.",
+		Why:    "The value is right today, and changes when the broker's default does.",
+		Fix:    "Run `topicguard apply`, which sets every declared key on the topic.",
+		Causes: []Cause{stepRefused},
 	},
 	{
 		ID: "config/undeclared", Level: finding.Warning, reads: configs, check: eachTopic(checkOverrides),

@@ -21,6 +21,12 @@ func Page() string {
 	}
 	for _, r := range All() {
 		fmt.Fprintf(&b, "\n## %s\n\n%s\n\n**Fix:** %s\n", r.ID, strings.TrimSpace(r.Why+" "+r.Notes), r.Fix)
+		if len(r.Causes) > 0 {
+			b.WriteString("\n| Cause | Fix, where it is another |\n|---|---|\n")
+		}
+		for _, c := range r.Causes {
+			fmt.Fprintf(&b, "| `%s` | %s |\n", c.ID, c.Fix)
+		}
 	}
 	return b.String()
 }

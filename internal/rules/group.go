@@ -15,19 +15,30 @@ import (
 const ClassicDelay = "a classic group notices new partitions only at its next metadata refresh: " +
 	"up to 5 minutes with Java, librdkafka and franz-go clients, 10 with sarama"
 
-const causeRebalancing = "the group is rebalancing"
+// The causes that take more than one check to see.
+const (
+	CauseRebalancing     = "rebalancing" // it has outlasted the grace
+	CauseOldRecords      = "old-records"
+	CauseOpenTransaction = "open-transaction"
+)
+
+const whyRebalancing = "the group is rebalancing"
 
 // Rebalancing reports whether a finding is unknown because the group's partitions are changing hands.
 func Rebalancing(f finding.Finding) bool {
-	return f.Level == finding.Unknown && f.Cause == causeRebalancing
+	return f.Level == finding.Unknown && f.Cause == whyRebalancing
 }
 
 var groupRules = []*Rule{
 	{
 		ID: GroupMissing, Level: finding.Error, reads: groups, check: checkGroupsExist,
-		Holds: "The group exists, unless it is `optional`.",
+		Holds: "The group exists, unless it is `optional`. With `expect: offsets`, it has committed on each partition that has records.",
 		Why:   "No consumer has joined or committed under this id, so its records are not being processed.",
 		Fix:   "Start the consumer, or correct its group.id or the contract.",
+		Causes: []Cause{
+			{ID: causeNeverCommitted, Fix: "Have the consumer read these partitions and commit under this id, or correct the group's topics in the contract."},
+			{ID: "no-coordinator", Fix: "Start the other brokers, or lower offsets.topic.replication.factor to their number and restart them."},
+		},
 	},
 	{
 		ID: GroupUnassigned, Level: finding.Error, reads: groups,
@@ -35,18 +46,30 @@ var groupRules = []*Rule{
 		Holds: "A member holds each partition of each of the group's topics.",
 		Why:   "Records wait in a partition that nobody holds, even while the group reads Stable.",
 		Fix:   "Start the consumers, and see that they subscribe to the topic.",
+		Causes: []Cause{
+			{ID: "no-members", Fix: "Start the consumers. If they use assign() and never join, declare `expect: offsets`."},
+			{ID: "not-subscribed", Fix: "Subscribe the consumers to the topic, or take it out of the group's topics in the contract."},
+			{ID: "stale-metadata", Fix: "Restart the group's consumers, or wait out their metadata.max.age.ms."},
+			{ID: CauseRebalancing, Fix: "Find the member that keeps joining and leaving, or is slow to give up its partitions, and stop it."},
+		},
 		Notes: "It is judged from members' assignments, never from committed offsets. A group that is rebalancing is unknown, " +
 			"and so is a share, streams or Connect worker group. A crashed member keeps its partitions until its session times out.",
 	},
+	groupOutOfRange,
 	groupLag,
 	{
 		ID: GroupStalled, Level: finding.Error, by: "guard",
-		Holds: "Over time, a partition that a member holds, with records waiting, makes progress.",
+		Holds: "Over time, the group commits on each partition in which new records wait.",
 		Why:   "A consumer that is stuck, or dead and not yet timed out, looks healthy in any single check.",
-		Fix:   "Look at the consumer's log for a record that it keeps retrying, or a call that never returns.",
-		Notes: "`guard` and `watch` judge it: the committed offset has stood still for --grace while a record waited. " +
-			"Across a restart it is twice that. Keep --grace above the consumers' commit interval. " +
-			"Where a group never committed, every record counts as waiting, whatever its auto.offset.reset.",
+		Fix: "Look at the consumer's log for a record that it keeps retrying, or a call that never returns. " +
+			"If it only commits seldom, raise --grace.",
+		Causes: []Cause{
+			{ID: CauseOldRecords, Fix: "See in the consumer's log whether it is working. If it skips old records by design, declare `auto_offset_reset: latest`."},
+			openTransaction,
+		},
+		Notes: "`guard` and `watch` judge it: a record arrived while they ran, and the committed offset then stood still for --grace. " +
+			"Across a restart it is twice that. Records that were there before only warn, unless a restart brings no commit either: " +
+			"a consumer that commits seldom looks the same. So do records behind an open transaction. `max_lag` fails on both.",
 	},
 }
 
@@ -60,8 +83,14 @@ func checkGroupsExist(j *judge) {
 		case g.Expect == contract.Optional:
 		case !seen.Exists.Known:
 			j.unknown(g.Pos, aboutGroup(g, "", ""), seen.Exists.Why)
+		case seen.Absent() && j.snapshot.NoCoordinator != "":
+			f := aboutGroup(g, "", "no group can form: "+j.snapshot.NoCoordinator)
+			f.Cause = "no-coordinator"
+			j.add(g.Pos, f)
 		case seen.Absent():
 			j.add(g.Pos, aboutGroup(g, "", "the group does not exist"))
+		case g.Expect == contract.Offsets:
+			checkCommitted(j, g, seen)
 		}
 	}
 }
@@ -78,12 +107,17 @@ func eachGroup(check func(*judge, *contract.Group, *cluster.Group), applies func
 			case seen.Absent():
 				j.unknown(g.Pos, aboutGroup(g, "", ""), "the group does not exist")
 			case !seen.Readable():
-				j.unknown(g.Pos, aboutGroup(g, "", ""), fmt.Sprintf("it is a %s group, and only consumer groups can be judged", seen.Kind))
+				j.unknown(g.Pos, aboutGroup(g, "", ""), WhyNotJudged(seen.Kind))
 			default:
 				check(j, g, seen)
 			}
 		}
 	}
+}
+
+// WhyNotJudged is the reason that a group of another kind is unknown.
+func WhyNotJudged(kind cluster.Kind) string {
+	return fmt.Sprintf("it is a %s group, and only consumer groups can be judged", kind)
 }
 
 func checkCoverage(j *judge, g *contract.Group, seen *cluster.Group) {
@@ -110,7 +144,7 @@ func checkHeld(j *judge, g *contract.Group, seen *cluster.Group, name string) {
 	switch {
 	case seen.Rebalancing():
 		f.Partitions, f.Fix = nil, "Check again when the group has settled, or use --wait."
-		j.unknown(g.Pos, f, causeRebalancing)
+		j.unknown(g.Pos, f, whyRebalancing)
 	case topic.Absent():
 		f.Message, f.Fix = fmt.Sprintf("its topic %s does not exist", name), "Create the topic, or correct its name in the contract."
 		j.add(g.Pos, f)
@@ -120,7 +154,7 @@ func checkHeld(j *judge, g *contract.Group, seen *cluster.Group, name string) {
 		f.Partitions = slices.Sorted(slices.Values(seen.Unheld[name]))
 		j.add(g.Pos, unassigned(f, seen, held))
 	case !topic.PartitionCount.Known:
-		// The contract's count is no witness: growth beyond it is just what blinds a group.
+		// The contract's count will not do: growth beyond it is just what blinds a group.
 		j.unknown(g.Pos, f, whyNoCounts(cluster.Unknown[int](cmp.Or(topic.PartitionCount.Why, j.whyTopicUnread(name)))))
 	case len(held) > topic.PartitionCount.Value:
 		j.unknown(g.Pos, f, "the group holds more partitions than the topic was seen to have, so the topic has grown since")
@@ -145,7 +179,6 @@ func unassigned(f finding.Finding, seen *cluster.Group, held map[int32]bool) fin
 	switch {
 	case seen.Idle():
 		f.Cause, f.Message = "no-members", f.Message+": the group has no members"
-		f.Fix = "Start the consumers. If they use assign() and never join, declare `expect: offsets`."
 	case unsubscribed(seen, f.Topic) && len(held) == 0:
 		f.Cause, f.Message = "not-subscribed", f.Message+": no member subscribes to it"
 	case seen.Kind == cluster.Consumer:
@@ -153,7 +186,6 @@ func unassigned(f finding.Finding, seen *cluster.Group, held map[int32]bool) fin
 		f.Fix = "Check again in a few seconds, or use --wait. If it lasts, see that the consumers subscribe to the topic."
 	case seen.Outgrown(f.Topic, len(held)+len(f.Partitions)):
 		f.Cause, f.Message = "stale-metadata", f.Message+"; "+ClassicDelay
-		f.Fix = "Restart the group's consumers, or wait out their metadata.max.age.ms."
 	default:
 		f.Message += "; " + ClassicDelay
 	}

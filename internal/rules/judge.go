@@ -76,7 +76,7 @@ func oncePerRule(findings []finding.Finding, cause string) []finding.Finding {
 
 // Unreachable is a rule's finding when nothing at all could be read. No waiver covers it.
 func Unreachable(id, cause string) finding.Finding {
-	f := Must(id).Unknown(contract.Pos{}, finding.Finding{Fix: "Nothing was observed. Remove the cause and run again."}, cause)
+	f := Must(id).Unknown(contract.Pos{}, finding.Finding{}, cause)
 	f.Stakes = ""
 	return f
 }
@@ -87,6 +87,16 @@ func (j *judge) add(at contract.Pos, f finding.Finding) {
 
 func (j *judge) unknown(at contract.Pos, f finding.Finding, cause string) {
 	j.findings = append(j.findings, j.rule.Unknown(at, f, cause))
+}
+
+// unshown is unknown for a fact that saved output lacks as a matter of course. It cannot fail
+// the run unless --only names the rule: the output of Kafka's tools could otherwise never pass.
+func (j *judge) unshown(at contract.Pos, f finding.Finding, cause string) {
+	f = j.rule.Unknown(at, f, cause)
+	if !slices.Contains(j.selected.named, j.rule.ID) {
+		f.Stakes = finding.Info
+	}
+	j.findings = append(j.findings, f)
 }
 
 // about starts a finding on a topic.

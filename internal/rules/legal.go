@@ -11,15 +11,16 @@ import (
 
 var configInvalid = &Rule{
 	ID: ConfigInvalid, Level: finding.Error, reads: configs, lint: eachDeclared(checkLegal), check: eachDeclared(checkLegal),
-	Holds: "Declared values and their combinations are legal.",
-	Why:   "Kafka refuses the whole topic, or all of its config changes, for one such value.",
-	Fix:   "Correct the value in the contract.",
+	Holds:  "Declared values and their combinations are legal.",
+	Why:    "Kafka refuses the whole topic, or all of its config changes, for one such value.",
+	Fix:    "Correct the value in the contract.",
+	Causes: []Cause{stepRefused},
 	Notes: "The limits are the widest of Kafka 2.x to 4.4, and `plan` asks the broker for its own. " +
 		"For one, segment.bytes must be at least 1MiB from Kafka 4.1.",
 }
 
 var configUnknownKey = &Rule{
-	ID: "config/unknown-key", Level: finding.Warning, reads: configs, lint: eachDeclared(checkKeys), check: eachDeclared(checkKeys),
+	ID: "config/unknown-key", Level: finding.Warning, reads: configs, lint: checkKeys, check: checkKeys,
 	Holds: "Every declared key is one of Apache Kafka's, or one that the broker reports.",
 	Why:   "Apache Kafka refuses a topic with a key that it does not know.",
 	Fix:   "Correct the key. If it is your vendor's, waive this rule for it.",
@@ -51,7 +52,14 @@ func checkLegal(j *judge, t *contract.Topic) {
 	}
 }
 
-func checkKeys(j *judge, t *contract.Topic) {
+func checkKeys(j *judge) {
+	messages := map[string]string{} // a profile's key is worded once
+	for _, t := range j.contract.Topics {
+		checkKeysOf(j, t, messages)
+	}
+}
+
+func checkKeysOf(j *judge, t *contract.Topic, messages map[string]string) {
 	for _, key := range t.Keys() {
 		if topicconfig.IsKnown(key) {
 			continue
@@ -61,10 +69,26 @@ func checkKeys(j *judge, t *contract.Topic) {
 				continue
 			}
 		}
-		f := aboutKey(t, key, key+" is not a topic config of Apache Kafka")
-		if near, edits := phrase.Nearest(key, topicconfig.Keys()); edits <= len(key)/3 {
-			f.Message += fmt.Sprintf("; did you mean %q?", near)
+		if messages[key] == "" {
+			messages[key] = unknownKey(key)
 		}
-		j.add(t.PosOf(key), f)
+		j.add(t.PosOf(key), aboutKey(t, key, messages[key]))
 	}
+}
+
+func unknownKey(key string) string {
+	if own := topicconfig.ForBrokerKey(key); own != "" {
+		return fmt.Sprintf("%s is a broker's key; the topic's is %s", key, own)
+	}
+	switch key {
+	case "num.partitions":
+		return key + " is a broker's key; a topic has the field partitions, beside config"
+	case "default.replication.factor", "replication.factor":
+		return key + " is not a topic config; a topic has the field replicas, beside config"
+	}
+	message := key + " is not a topic config of Apache Kafka"
+	if near, edits := phrase.Nearest(key, topicconfig.Keys()); edits <= len(key)/3 {
+		message += fmt.Sprintf("; did you mean %q?", near)
+	}
+	return message
 }

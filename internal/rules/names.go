@@ -22,9 +22,10 @@ var topicName = &Rule{
 
 var topicUndeclared = &Rule{
 	ID: "topic/undeclared", Level: finding.Info, reads: listing, lint: lintUndeclared, check: checkUndeclared,
-	Holds: "The cluster has no topic outside the contract, internal ones aside.",
-	Why:   "A client's typo auto-creates a topic that nobody reads and nothing limits.",
-	Fix:   "Declare the topic, or find the client that made it.",
+	Holds:  "The cluster has no topic outside the contract, internal ones aside.",
+	Why:    "A client's typo auto-creates a topic that nobody reads and nothing limits.",
+	Fix:    "Declare the topic, or find the client that made it.",
+	Causes: []Cause{{ID: finding.CauseNearMiss, Fix: "If it is a typo, correct the name where it is used. Otherwise declare the topic."}},
 	Notes: "Names that start with `_` count as internal. `lint` names the undeclared topics that a declared group reads. " +
 		"The cluster is not listed when the contract is narrowed.",
 }
@@ -85,7 +86,10 @@ func lintUndeclared(j *judge) {
 		for _, name := range g.Topics {
 			if !j.contract.Declares(name) {
 				f := undeclared(name, fmt.Sprintf("reads %s, which is not in the contract", name), j.contract.Declared)
-				f.Group, f.Owner, f.Fix = g.Name, g.Owner, "Nothing, if it is another team's topic."
+				f.Group, f.Owner = g.Name, g.Owner
+				if f.Cause == "" {
+					f.Fix = "Nothing, if it is another team's topic."
+				}
 				j.add(g.Pos, f)
 			}
 		}

@@ -53,7 +53,6 @@ const (
 	listing
 	configs
 	groups
-	offsets
 	brokers
 )
 
@@ -80,9 +79,7 @@ func (r *Rule) New(at contract.Pos, f finding.Finding) finding.Finding {
 // Unknown is the finding for a rule that could not be judged.
 func (r *Rule) Unknown(at contract.Pos, f finding.Finding, cause string) finding.Finding {
 	f.Level, f.Stakes, f.Cause, f.Message = finding.Unknown, r.Level, cause, "not judged: "+cause
-	if f.Fix == "" {
-		f.Fix = "Remove the cause and run again, or leave the rule out with --skip " + r.ID + "."
-	}
+	f.Fix = cmp.Or(f.Fix, NextStep(cause))
 	return r.New(at, f)
 }
 
@@ -114,17 +111,21 @@ func Must(id string) *Rule {
 
 // The ids that other packages act on.
 const (
-	ClusterID       = "cluster/id"
-	TopicMissing    = "topic/missing"
-	TopicPartitions = "topic/partitions"
-	TopicReplicas   = "topic/replicas"
-	TopicName       = "topic/name"
-	TopicMinISR     = "topic/min-isr"
-	ConfigDrift     = "config/drift"
-	ConfigInherited = "config/inherited"
-	ConfigInvalid   = "config/invalid"
-	GroupMissing    = "group/missing"
-	GroupUnassigned = "group/unassigned"
-	GroupStalled    = "group/stalled"
-	StateOverdue    = "state/overdue"
+	ClusterID          = "cluster/id"
+	TopicMissing       = "topic/missing"
+	TopicPartitions    = "topic/partitions"
+	TopicReplicas      = "topic/replicas"
+	TopicUnwritable    = "topic/unwritable"
+	TopicName          = "topic/name"
+	TopicMinISR        = "topic/min-isr"
+	ConfigNeverApplied = "config/never-applied"
+	ConfigDrift        = "config/drift"
+	ConfigInherited    = "config/inherited"
+	ConfigInvalid      = "config/invalid"
+	GroupMissing       = "group/missing"
+	GroupUnassigned    = "group/unassigned"
+	GroupLag           = "group/lag"
+	GroupOutOfRange    = "group/out-of-range"
+	GroupStalled       = "group/stalled"
+	StateOverdue       = "state/overdue"
 )

@@ -132,11 +132,11 @@ func TestCheck(t *testing.T) {
 		}, "error group/unassigned [1]"},
 		{"group/unassigned", reader, func(w world) { w.t.PartitionCount.Value = 1 }, "unknown group/unassigned"},
 		{"group", reader, func(w world) { w.g.State = "Reconciling" }, "unknown group/unassigned"},
-		{"group", "topics: {t: {partitions: 2}}\n" + reader, func(w world) { delete(w.Topics, "t") }, "unknown group/unassigned; unknown group/lag"},
+		{"group", "topics: {t: {partitions: 2}}\n" + reader, func(w world) { delete(w.Topics, "t") }, "unknown group/unassigned; unknown group/out-of-range; unknown group/lag"},
 		{"group/unassigned", reader, func(w world) { *w.g = cluster.Group{Exists: cluster.Known(false)} }, "unknown group/unassigned"},
 		{"group", "groups: {g: {}}", func(w world) { w.g.MemberCount.Value = 0 }, "error group/unassigned"},
 		{"group", "groups: {g: {topics: [t], max_lag: 9}}", same, "error group/lag"},
-		{"group", reader, func(w world) { delete(w.g.Positions["t"], 1) }, "unknown group/lag"},
+		{"group", reader, func(w world) { delete(w.g.Positions["t"], 1) }, "unknown group/out-of-range; unknown group/lag"},
 		{"group", reader, func(w world) { w.g.Positions["t"][1] = cluster.Position{Committed: -1, End: cluster.Known[int64](10)} }, "unknown group/lag"},
 
 		{"cluster/disk", sized, set("retention.bytes=8388608", "segment.bytes=4194304"), "info cluster/disk"},

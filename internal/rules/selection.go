@@ -12,7 +12,10 @@ import (
 )
 
 // A Selection is the rules that a run judges. The zero value has them all.
-type Selection struct{ left map[string]bool }
+type Selection struct {
+	left  map[string]bool
+	named []string // what --only was given
+}
 
 // Select reads --only and --skip, which take rule ids and areas.
 func Select(only, skip []string) (Selection, error) {
@@ -21,7 +24,7 @@ func Select(only, skip []string) (Selection, error) {
 			return Selection{}, err
 		}
 	}
-	s := Selection{left: map[string]bool{}}
+	s := Selection{left: map[string]bool{}, named: only}
 	for _, r := range All() {
 		if len(only) > 0 && !r.in(only) || r.in(skip) {
 			s.left[r.ID] = true
@@ -59,7 +62,7 @@ func (s Selection) Skip(names ...string) Selection {
 }
 
 func (s Selection) without(drop func(*Rule) bool) Selection {
-	out := Selection{left: map[string]bool{}}
+	out := Selection{left: map[string]bool{}, named: s.named}
 	maps.Copy(out.left, s.left)
 	for _, r := range All() {
 		if drop(r) {
@@ -118,12 +121,14 @@ func (r *Rule) hasSubject(c *contract.Contract) bool {
 		return slices.ContainsFunc(c.Topics, hasPartitions)
 	case TopicReplicas:
 		return slices.ContainsFunc(c.Topics, hasReplicas)
-	case ConfigDrift, ConfigInherited, ConfigInvalid, "config/never-applied", "config/unknown-key":
+	case ConfigDrift, ConfigInherited, ConfigInvalid, ConfigNeverApplied, "config/unknown-key":
 		return slices.ContainsFunc(c.Topics, hasConfig)
 	case "state/tombstone-window", "state/tombstone-margin":
 		return slices.ContainsFunc(c.Topics, hasWindow)
-	case "group/lag":
+	case GroupLag:
 		return slices.ContainsFunc(c.Groups, hasMaxLag)
+	case GroupOutOfRange:
+		return slices.ContainsFunc(c.Groups, hasTopics)
 	}
 	switch r.Area() {
 	case "topic", "config":
@@ -145,9 +150,13 @@ func (s Selection) Query(c *contract.Contract) cluster.Query {
 		}
 	}
 	q := cluster.Query{AllTopics: need&listing != 0 && !c.Narrowed(), Brokers: need&brokers != 0, Offsets: map[string][]string{}}
+	q.MaxLag, q.Replicas = map[string]int64{}, map[string]int{}
 	for _, t := range c.Topics {
 		if need&(topics|configs) != 0 {
 			q.Topics = append(q.Topics, t.Name)
+		}
+		if s.Has(TopicReplicas) && hasReplicas(t) {
+			q.Replicas[t.Name] = t.Replicas.Value
 		}
 		if need&configs != 0 {
 			q.Configs = append(q.Configs, t.Name)
@@ -157,7 +166,10 @@ func (s Selection) Query(c *contract.Contract) cluster.Query {
 		if need&groups != 0 {
 			q.Groups, q.Topics = append(q.Groups, g.Name), append(q.Topics, g.Topics...)
 		}
-		if need&offsets != 0 && g.MaxLag.IsStated() {
+		if s.Has(GroupLag) && hasMaxLag(g) {
+			q.Offsets[g.Name], q.MaxLag[g.Name] = g.Topics, g.MaxLag.Value
+		}
+		if hasTopics(g) && (s.Has(GroupOutOfRange) || s.Has(GroupMissing) && g.Expect == contract.Offsets) {
 			q.Offsets[g.Name] = g.Topics
 		}
 	}

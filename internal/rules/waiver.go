@@ -7,28 +7,48 @@ import (
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/topicconfig"
 )
 
 var waiverRules = []*Rule{{
 	ID: "waiver/unused", Level: finding.Info,
-	Holds: "Every waiver is in date and excuses something.",
-	Why:   "A forgotten waiver will hide the next real finding.",
-	Fix:   "Remove the waiver, or give it a new date.",
-	Notes: "A waiver counts as unused only after a check of the whole contract that judged its rule.",
+	Holds:  "Every waiver is in date and excuses something.",
+	Why:    "A forgotten waiver will hide the next real finding.",
+	Fix:    "Remove the waiver, or give it a new date.",
+	Causes: []Cause{{ID: "expired"}, {ID: "unused", Fix: "Remove the waiver."}},
+	Notes:  "A waiver counts as unused only after a check of the whole contract that judged its rule.",
 }}
 
 // Set here because the check reads the list of rules, which a declaration may not.
 func init() { waiverRules[0].lint, waiverRules[0].check = checkWaivers, checkWaivers }
 
-// CheckWaivers refuses a waiver that names no rule.
+// CheckWaivers refuses a waiver that names no rule, or no cause of its rule.
 func CheckWaivers(c *contract.Contract) error {
 	for _, w := range c.Waivers {
 		if err := checkName(w.Rule); err != nil {
 			return fmt.Errorf("%s: %w", w.Pos, err)
 		}
+		if err := checkCause(w); err != nil {
+			return fmt.Errorf("%s: %w", w.Pos, err)
+		}
 	}
 	return nil
+}
+
+func checkCause(w contract.Waiver) error {
+	var ids []string
+	for _, r := range All() {
+		for _, c := range r.Causes {
+			if r.matches(w.Rule) {
+				ids = append(ids, c.ID)
+			}
+		}
+	}
+	if w.Cause == "" || slices.ContainsFunc(ids, func(id string) bool { return contract.Match(w.Cause, id) }) {
+		return nil
+	}
+	return fmt.Errorf("%s has no cause %q%s", w.Rule, w.Cause, phrase.Suggest(w.Cause, ids))
 }
 
 // Waive lowers the findings that a waiver in date covers. That includes
