@@ -45,14 +45,26 @@ type Guard struct {
 	last         monitor.Result
 }
 
+// A Process is the command that is guarded.
+type Process interface {
+	Wait(context.Context) (exit int)
+	// Sweep ends what the command left running.
+	Sweep()
+}
+
 // Run starts the command only if the first check passes. Its error is that the command could not be started.
 func (g *Guard) Run(ctx context.Context, command child.Command) (*report.Report, error) {
+	return g.Around(ctx, func() (Process, error) { return child.Start(ctx, command) })
+}
+
+// Around is Run for any way to start the command.
+func (g *Guard) Around(ctx context.Context, start func() (Process, error)) (*report.Report, error) {
 	if entry := g.enter(ctx); finding.Decide(entry.Findings, g.Options.FailOn) != finding.Pass {
 		r := entry.Report("guard", g.Contract, g.Options, g.Options.FailOn)
 		r.Refusal = "the command was not started, since the check at entry did not pass"
 		return r, nil
 	}
-	p, err := child.Start(ctx, command)
+	p, err := start()
 	if err != nil {
 		return nil, err
 	}
@@ -64,13 +76,22 @@ func (g *Guard) Run(ctx context.Context, command child.Command) (*report.Report,
 		case <-time.After(g.Pause(g.Options.Interval)):
 			g.look(ctx)
 		case code := <-exited:
-			// A group that is unsettled at the end gets the rest of its grace.
-			g.look(ctx)
-			for limit := g.seen.Add(g.Grace); g.waiting() && !g.seen.After(limit) && retry.Sleep(ctx, g.Pause(g.Options.Interval)); {
-				g.look(ctx)
-			}
+			g.finish(ctx)
 			return g.report(code), nil
 		}
+	}
+}
+
+// finish checks on while a group is unsettled or has yet to commit, until its grace is used up.
+func (g *Guard) finish(ctx context.Context) {
+	g.End()
+	g.look(ctx)
+	limit := g.seen.Add(g.Grace)
+	for g.AwaitsCommit() || g.waiting() && !g.seen.After(limit) {
+		if !retry.Sleep(ctx, g.Pause(g.Options.Interval)) {
+			return
+		}
+		g.look(ctx)
 	}
 }
 
@@ -141,7 +162,9 @@ func (g *Guard) waiting() bool {
 func (g *Guard) report(code int) *report.Report {
 	result, standing := monitor.Result{Snapshot: g.last.Snapshot, Findings: slices.Clone(g.last.Findings)}, map[subject]finding.Level{}
 	for _, f := range result.Findings {
-		standing[subjectOf(f)] = f.Level
+		if at := subjectOf(f); f.Level.Weight() > standing[at].Weight() {
+			standing[at] = f.Level
+		}
 	}
 	var past []*monitor.Episode
 	for at, e := range g.worst {

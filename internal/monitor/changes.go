@@ -8,11 +8,9 @@ import (
 	"time"
 
 	"github.com/topicguard/topicguard/internal/cluster"
-	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/report"
-	"github.com/topicguard/topicguard/internal/rules"
 )
 
 type subject struct {
@@ -40,7 +38,6 @@ type Changes struct {
 	FailOn  finding.Level
 	open    map[subject]*Episode
 	members map[string]map[string]string // by group and member id, the client id
-	ids     map[string]string            // by topic
 }
 
 // subjectOf keeps a rebalance and the gap in coverage around it in one episode, and an unreachable cluster in one.
@@ -57,7 +54,7 @@ func (c *Changes) Observe(r Result, now time.Time, excused func(finding.Finding)
 	next, blind := map[subject]*Episode{}, map[[2]string]bool{}
 	for _, f := range r.Findings {
 		at := subjectOf(f, r.Snapshot)
-		if next[at] != nil || f.Level != finding.Error && f.Level != finding.Warning && !f.MayFail(c.FailOn) {
+		if next[at] != nil && f.Level.Weight() <= next[at].Finding.Level.Weight() || f.Level != finding.Error && f.Level != finding.Warning && !f.MayFail(c.FailOn) {
 			continue
 		}
 		if at.unknown {
@@ -66,7 +63,7 @@ func (c *Changes) Observe(r Result, now time.Time, excused func(finding.Finding)
 		if excused(f) {
 			f.Level = finding.Info
 		}
-		e := cmp.Or(c.open[at], &Episode{Start: now})
+		e := cmp.Or(next[at], c.open[at], &Episode{Start: now})
 		if f.Level.Weight() > e.Finding.Level.Weight() {
 			e.Finding, began = f, append(began, e)
 		}
@@ -90,12 +87,12 @@ func (c *Changes) Observe(r Result, now time.Time, excused func(finding.Finding)
 	return began, ended
 }
 
-// moments returns what no single check can show: a member that was replaced, or a topic that was.
+// moments returns what no single check can show: a member that joined, left or was replaced.
 func (c *Changes) moments(s *cluster.Snapshot) (found []finding.Finding) {
 	if s.Unreachable != "" {
 		return nil
 	}
-	members, ids := map[string]map[string]string{}, map[string]string{}
+	members := map[string]map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
 		g, before := s.Groups[name], c.members[name]
 		if members[name] = before; !g.Exists.Known || g.Rebalancing() {
@@ -109,15 +106,7 @@ func (c *Changes) moments(s *cluster.Snapshot) (found []finding.Finding) {
 			found = append(found, finding.Finding{Level: finding.Info, Group: name, Message: message})
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Topics)) {
-		before, now := c.ids[name], s.Topics[name].ID
-		if ids[name] = cmp.Or(now, before); before != "" && before != ids[name] {
-			found = append(found, rules.Must(rules.TopicMissing).New(contract.Pos{}, finding.Finding{
-				Topic: name, Cause: "re-created", Message: "the topic was deleted and created again between two checks", Fix: "Find out what deleted it: its records are gone.",
-			}))
-		}
-	}
-	c.members, c.ids = members, ids
+	c.members = members
 	return found
 }
 

@@ -3,7 +3,6 @@ package monitor
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -23,7 +22,10 @@ type Follower struct {
 	// Grace is how long a group may be unsettled, or make no progress.
 	Grace time.Duration
 
-	stalls stalls
+	stalls     stalls
+	identities identities
+	// ending is the time of the first check after End.
+	ending time.Time
 	// unsettled has, for each group that is missing, rebalancing or short of partitions, since when it has been.
 	unsettled map[string]time.Time
 }
@@ -32,7 +34,7 @@ type Follower struct {
 func (f *Follower) Check(ctx context.Context, c *contract.Contract, o Options) Result {
 	q, stalled := o.Rules.Query(c), o.Rules.Has(rules.GroupStalled)
 	if stalled {
-		q.Groups = nil
+		q.Groups, q.Stable = nil, true
 		for _, g := range c.Groups {
 			q.Groups, q.Topics, q.Offsets[g.Name] = append(q.Groups, g.Name), append(q.Topics, g.Topics...), append([]string{}, g.Topics...)
 		}
@@ -40,18 +42,32 @@ func (f *Follower) Check(ctx context.Context, c *contract.Contract, o Options) R
 	}
 	r := Judge(c, f.Client.Read(ctx, q), o)
 	if r.Snapshot.Unreachable != "" || rules.WrongCluster(c, r.Snapshot.ID) != nil {
-		f.stalls, f.unsettled = nil, nil // nobody knows what went on meanwhile
+		f.stalls.forgetTimes()
+		f.unsettled = nil // nobody knows what went on meanwhile
 		return r
 	}
-	if stalled {
-		r.Findings = append(r.Findings, rules.Waive(c, f.stalls.judge(ctx, f.Client, c, r.Snapshot, f.Grace), time.Now())...)
+	if f.stalls.eager && f.ending.IsZero() {
+		f.ending = r.Snapshot.Taken
 	}
+	var overTime []finding.Finding
+	if stalled {
+		overTime = f.stalls.judge(ctx, f.Client, c, r.Snapshot, f.Grace)
+	}
+	if o.Rules.Has(rules.TopicMissing) {
+		overTime = append(overTime, f.identities.judge(c, r.Snapshot)...)
+	}
+	r.Findings = append(r.Findings, rules.Waive(c, overTime, time.Now())...)
 	f.timeGroups(r)
 	return r
 }
 
-// causeOutlasted marks a rebalance that has become an error.
-const causeOutlasted = "rebalancing"
+// End says that the checks are to stop once AwaitsCommit is false.
+func (f *Follower) End() { f.stalls.eager = true }
+
+// AwaitsCommit reports whether a record that waited at End still does, with no commit, and has grace left.
+func (f *Follower) AwaitsCommit() bool {
+	return slices.ContainsFunc(f.stalls.running, func(since time.Time) bool { return !since.After(f.ending) })
+}
 
 // isUnsettled reports whether a finding is one that any rebalance or restart brings for a while.
 func isUnsettled(f finding.Finding) bool {
@@ -70,7 +86,8 @@ func (f *Follower) timeGroups(r Result) {
 			since = now
 		}
 		if next[found.Group] = since; found.Level == finding.Unknown && now.Sub(since) > f.Grace {
-			found.Level, found.Cause, found.Fix = finding.Error, causeOutlasted, "Find the member that keeps joining and leaving, or is slow to give up its partitions."
+			outlasted, _ := rules.Must(rules.GroupUnassigned).Cause(rules.CauseRebalancing)
+			found.Level, found.Cause, found.Fix = finding.Error, outlasted.ID, outlasted.Fix
 			found.Message = fmt.Sprintf("the group has not settled in %s", units.Duration(f.Grace.Milliseconds()))
 			r.Findings[i] = found
 		}
@@ -81,15 +98,17 @@ func (f *Follower) timeGroups(r Result) {
 // Excused reports whether a finding is of a group that is unsettled and still within its grace.
 func (f *Follower) Excused(found finding.Finding, at time.Time) bool {
 	since, ok := f.unsettled[found.Group]
-	return ok && isUnsettled(found) && found.Cause != causeOutlasted && at.Sub(since) <= f.Grace
+	return ok && isUnsettled(found) && found.Cause != rules.CauseRebalancing && at.Sub(since) <= f.Grace
 }
 
 // Pause is the time until the next check. An unsettled group is watched more closely, to time it well.
 func (f *Follower) Pause(interval time.Duration) time.Duration {
-	for since := range maps.Values(f.unsettled) {
-		if time.Since(since) <= f.Grace {
-			return min(interval, max(f.Grace/20, 50*time.Millisecond))
-		}
+	closely := f.AwaitsCommit()
+	for _, since := range f.unsettled {
+		closely = closely || time.Since(since) <= f.Grace
+	}
+	if closely {
+		return min(interval, max(f.Grace/20, 50*time.Millisecond))
 	}
 	return interval
 }

@@ -141,7 +141,7 @@ func (w *Watcher) reload() {
 }
 
 func repairable(f finding.Finding) bool {
-	return f.Level == finding.Error && (f.Rule == rules.TopicMissing || f.Rule == rules.TopicPartitions || f.Rule == rules.ConfigDrift)
+	return f.Level == finding.Error && f.Cause != rules.CauseRecreated && (f.Rule == rules.TopicMissing || f.Rule == rules.TopicPartitions || f.Rule == rules.ConfigDrift)
 }
 
 // repair allows no risk, so it takes no held step. It waits while the contract on disk is broken: that may be a rollback under way.
