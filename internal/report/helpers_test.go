@@ -23,7 +23,7 @@ func checked(t *testing.T, declared, seen string, skip ...string) *Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sel := rules.Selection{}.Skip(append(skip, "cluster/auto-create", "topic/undeclared", "topic/offline", "topic/under-replicated", "topic/min-isr", "config/undeclared")...)
+	sel := rules.Selection{}.Skip(append(skip, "cluster/auto-create", "topic/undeclared", "topic/offline", "topic/unwritable", "topic/under-replicated", "topic/min-isr", "config/undeclared")...)
 	return New("check", c, s, sel, rules.Check(c, s, sel, time.Now()), finding.Error)
 }
 

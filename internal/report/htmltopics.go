@@ -41,7 +41,7 @@ func (r *Report) topicClasses() (classes []topicClass) {
 		}
 		byClass[class] = append(byClass[class], cmp.Or(worst[t.Name], topicView{Name: t.Name}))
 	}
-	rows := slices.Concat([][2]string{{"n/a", "the contract declares no config"}}, likelyHistory,
+	rows := slices.Concat([][2]string{{"n/a", "the contract declares no config"}}, r.origins(),
 		[][2]string{{"unknown", "which keys are set was not observed"}, {"absent", "the topic does not exist"}})
 	start := 0.0
 	for _, row := range slices.Backward(rows) {

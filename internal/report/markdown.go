@@ -30,7 +30,7 @@ func Markdown(w io.Writer, r *Report, style Style) error {
 		c.listing(steps)
 		c.listing(figures)
 		if r.checks() {
-			c.keysSet(r.Topics)
+			c.keysSet(r)
 		}
 		c.stories(stories, true)
 		if c.shortened {
@@ -158,13 +158,13 @@ func (c *comment) listing(text string) {
 	}
 }
 
-func (c *comment) keysSet(topics []Topic) {
-	counts := keysSetCounts(topics)
-	if counts["some"]+counts["none"] == 0 {
+func (c *comment) keysSet(r *Report) {
+	if !r.showsOrigins() {
 		return
 	}
+	counts := keysSetCounts(r.Topics)
 	rows := []string{"| Declared keys set on the topic | Topics | Likely history |", "|---|--:|---|"}
-	for _, row := range likelyHistory {
+	for _, row := range r.origins() {
 		if n := counts[row[0]]; n > 0 {
 			rows = append(rows, fmt.Sprintf("| %s | %s | %s |", row[0], phrase.Number(n), row[1]))
 		}

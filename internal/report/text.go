@@ -90,7 +90,7 @@ func (p *page) asides(findings []finding.Finding, failOn finding.Level) {
 		return ""
 	})
 	if minor != nil && !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Level == finding.Unknown && f.Stakes == "" }) {
-		p.line("unknown  ", phrase.List(minor, 8)+", which could not have failed the run; --verbose says why")
+		p.line("unknown  ", "not checked, and left out of the verdict: "+phrase.List(minor, 8)+"; --verbose says why")
 	}
 }
 
@@ -112,33 +112,4 @@ func aside(group []finding.Finding) string {
 		told = append([]string{extent(group) + " (--verbose lists them)"}, told...)
 	}
 	return strings.Join(told[:min(len(told), 6)], "; ")
-}
-
-// likelyHistory reads keys_set as the way in which a topic came to be.
-var likelyHistory = [][2]string{
-	{"all", "created by the owner, as declared"},
-	{"some", "existed first, then patched where the broker's defaults differed"},
-	{"none", "auto-created by a client just before the owner tried, and never configured"},
-}
-
-func (p *page) history(r *Report) {
-	counts := keysSetCounts(r.Topics)
-	if counts["some"]+counts["none"] == 0 {
-		return
-	}
-	p.paragraph()
-	p.line("", "Declared keys that are set on the topic itself, and the likely history:")
-	for _, row := range likelyHistory {
-		if n := counts[row[0]]; n > 0 {
-			p.line(fmt.Sprintf("  %-4s %10s  ", row[0], phrase.Count(n, "topic")), row[1])
-		}
-	}
-}
-
-func keysSetCounts(topics []Topic) map[string]int {
-	counts := map[string]int{}
-	for _, t := range topics {
-		counts[t.KeysSet]++
-	}
-	return counts
 }
