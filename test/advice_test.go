@@ -13,8 +13,12 @@ import (
 // An advice is the test of one Fix. Follow breaks a world, does what the Fix says, and sees
 // the finding go and nothing lost. Where that cannot be done in a test, Untested says why.
 type advice struct {
-	Follow   func(*world)
-	Run      func(*testing.T, func(*world)) // everywhere or onReal; unset: kfake alone
+	Follow func(*world)
+	Run    func(*testing.T, func(*world)) // everywhere or onReal; unset: kfake alone
+	// OnThreeNodes stands in for Follow where brokers must stop, or replicas move.
+	OnThreeNodes func(*rig)
+	// SameAs is the key of another entry, whose test follows this Fix too.
+	SameAs   string
 	Untested string
 }
 
@@ -43,7 +47,11 @@ func TestEveryRuleAndCauseHasItsAdviceTested(t *testing.T) {
 		}
 		for _, key := range keys {
 			known[key] = true
-			if a := allAdvice[key]; (a.Follow == nil) == (a.Untested == "") {
+			a := allAdvice[key]
+			if a.SameAs != "" {
+				a = allAdvice[a.SameAs]
+			}
+			if (a.Follow == nil && a.OnThreeNodes == nil) == (a.Untested == "") {
 				t.Errorf("%s needs a test that follows its advice, or else the reason for having none", key)
 			}
 		}
@@ -56,16 +64,20 @@ func TestEveryRuleAndCauseHasItsAdviceTested(t *testing.T) {
 }
 
 func TestFollowingTheAdviceCuresTheFinding(t *testing.T) {
+	onCluster := threeNodes(t)
 	for _, key := range slices.Sorted(maps.Keys(allAdvice)) {
 		a := allAdvice[key]
-		if a.Follow == nil {
+		if a.Untested != "" || a.SameAs != "" {
 			continue
 		}
 		t.Run(strings.ReplaceAll(key, "/", "_"), func(t *testing.T) {
-			if a.Run == nil {
-				a.Follow(fakeWorld(t))
-			} else {
+			switch {
+			case a.OnThreeNodes != nil:
+				onCluster(t, a.OnThreeNodes)
+			case a.Run != nil:
 				a.Run(t, a.Follow)
+			default:
+				a.Follow(fakeWorld(t))
 			}
 		})
 	}

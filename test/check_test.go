@@ -65,7 +65,7 @@ func TestADeniedTopicOrGroupIsUnknownAndTheRestAreJudged(t *testing.T) {
 topics: {"@hidden": {profile: p}, "@noconfigs": {profile: p}, "@open": {profile: p}}
 groups: {"@g": {topics: ["@open"]}, "@secret": {topics: ["@open"], expect: optional}}`)
 		w.run("check --only topic/missing,topic/undeclared,config/drift,group").exits(3).says("permission denied").finds(
-			"unknown topic/missing @hidden", "unknown config/drift @hidden", "unknown config/drift @noconfigs retention.ms", "unknown group/unassigned @secret")
+			"unknown topic/missing @hidden", "unknown config/drift @hidden", "unknown config/drift @noconfigs retention.ms", "unknown group/unassigned @secret", "unknown group/out-of-range @secret")
 		w.run("apply --yes").exits(3).takes()
 	})
 }
@@ -159,6 +159,8 @@ func TestKafkasOwnToolsGiveTheFindingsOfTheLiveCheck(t *testing.T) {
 		}
 		live, saved := w.run("check --skip topic/undeclared").exits(1), w.run("check --skip topic/undeclared"+from).exits(1)
 		levels := []finding.Level{finding.Error, finding.Warning, finding.Info, finding.Unknown}
+		// The tools do not show where a log starts.
+		saved.Findings = slices.DeleteFunc(saved.Findings, func(f finding.Finding) bool { return f.Rule == "group/out-of-range" && f.Level == finding.Unknown })
 		if !slices.Equal(live.briefs(levels...), saved.briefs(levels...)) || !slices.Equal(live.Topics, saved.Topics) {
 			w.Errorf("live:\n%s\nsaved:\n%s\n%s", strings.Join(live.briefs(levels...), "\n"), strings.Join(saved.briefs(levels...), "\n"), saved)
 		}

@@ -261,25 +261,7 @@ func TestFaultsOnThreeNodes(t *testing.T) {
 	if len(testenv.KafkaVersions()) == 0 {
 		t.Skip("needs Apache Kafka: set TEST_KAFKA")
 	}
-	var cluster *testenv.Cluster
-	onCluster := func(sub *testing.T, play func(*rig)) {
-		if cluster == nil {
-			var err error
-			if cluster, err = testenv.StartCluster(testenv.KafkaVersions()[0]); err != nil {
-				sub.Fatal(err)
-			}
-			t.Cleanup(cluster.Close)
-		}
-		defer func() {
-			if sub.Failed() { // it may have been left broken
-				cluster.Close()
-				cluster = nil
-			}
-		}()
-		g := realRig(sub, cluster)
-		play(g)
-		g.clear()
-	}
+	onCluster := threeNodes(t)
 	eachFault(t, true, func(t *testing.T, f fault, seed int) { onCluster(t, func(g *rig) { f.play(g, seed) }) })
 	t.Run("stale brokers", func(t *testing.T) { onCluster(t, staleBrokers) })
 	t.Run("unclean election", func(t *testing.T) { onCluster(t, uncleanElection) })

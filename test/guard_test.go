@@ -121,8 +121,7 @@ func TestAConsumerThatHoldsAndDoesNothingIsStalled(t *testing.T) {
 		idle := func() { time.Sleep(1500 * time.Millisecond) }
 		// The commit is one short of the end, and only a marker lies between.
 		w.guarded("--grace 300ms", idle).exits(0).says("Lag at the end: @g 1")
-		w.put("p1:b=1")
-		w.guarded("--grace 300ms", idle).exits(1).finds("error group/stalled @g @s [1]")
+		w.guarded("--grace 300ms", func() { w.put("b=1"); idle() }).exits(1).finds("error group/stalled @g @s [0]")
 		// Neither its absences nor its stays are as long as the grace.
 		w.guarded("--grace 1500ms", func() {
 			for began := time.Now(); time.Since(began) < 4500*time.Millisecond; consumer = w.join("@g", "@s") {
@@ -138,7 +137,6 @@ func TestAStallThatCannotBeLookedIntoIsUnknown(t *testing.T) {
 	w.stateTopic(1)
 	w.contract(`groups: {"@g": {topics: ["@s"]}}`)
 	w.join("@g", "@s")
-	w.put("a=1")
 	w.deny(kmsg.Fetch, kerr.TopicAuthorizationFailed)
-	w.guarded("--grace 200ms", func() { time.Sleep(1500 * time.Millisecond) }).exits(3).says("looking for waiting records")
+	w.guarded("--grace 200ms", func() { w.put("a=1") }).exits(3).says("looking for waiting records")
 }

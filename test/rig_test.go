@@ -39,6 +39,32 @@ func realRig(t testing.TB, c *testenv.Cluster) *rig {
 	return g
 }
 
+// threeNodes returns a function that plays one of a test's subtests on a real cluster, which they share.
+func threeNodes(t *testing.T) func(*testing.T, func(*rig)) {
+	var cluster *testenv.Cluster
+	return func(sub *testing.T, play func(*rig)) {
+		if len(testenv.KafkaVersions()) == 0 {
+			sub.Skip("needs Apache Kafka: set TEST_KAFKA")
+		}
+		if cluster == nil {
+			var err error
+			if cluster, err = testenv.StartCluster(testenv.KafkaVersions()[0]); err != nil {
+				sub.Fatal(err)
+			}
+			t.Cleanup(cluster.Close)
+		}
+		defer func() {
+			if sub.Failed() { // it may have been left broken
+				cluster.Close()
+				cluster = nil
+			}
+		}()
+		g := realRig(sub, cluster)
+		play(g)
+		g.clear()
+	}
+}
+
 func (g *rig) newWorld() *world {
 	w := newWorld(g.TB, g.addr)
 	w.fake = g.fake

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -117,6 +118,20 @@ func (k *Kafka) Kill() {
 	if k.proc != nil {
 		k.proc.stop(os.Kill)
 	}
+}
+
+// Restart shuts the node down as an operator would, and starts it with more lines of settings.
+func (k *Kafka) Restart(extra ...string) error {
+	k.proc.stop(syscall.SIGTERM)
+	settings, err := os.ReadFile(k.settingsFile())
+	if err != nil {
+		return err
+	}
+	settings = append(settings, "\n"+strings.Join(extra, "\n")...)
+	if err := os.WriteFile(k.settingsFile(), settings, 0o600); err != nil {
+		return err
+	}
+	return k.Start()
 }
 
 // Close ends the node and removes its data.
