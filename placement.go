@@ -27,9 +27,8 @@ func (d declared) ForTopic(name string) kgo.TopicPartitioner {
 // A placement compares a client's partitioner with the contract's. A record cannot
 // overrule its client's partitioner, so that is asked before the record is sent.
 type placement struct {
-	client     kgo.TopicPartitioner
-	contract   *partitioner.Partitioner
-	partitions int
+	client   kgo.TopicPartitioner
+	contract *partitioner.Partitioner
 }
 
 // manyPartitions shows a difference that today's count hides, and that growing the topic would bring out.
@@ -37,9 +36,9 @@ const manyPartitions = 1009
 
 func newPlacement(client *kgo.Client, t *contract.Topic, partitions int) (placement, error) {
 	own := client.OptValue(kgo.RecordPartitioner).(kgo.Partitioner)
-	p := placement{own.ForTopic(t.Name), partitioner.OrDefault(t.State.Key.Partitioner), partitions}
+	p := placement{own.ForTopic(t.Name), partitioner.OrDefault(t.State.Key.Partitioner)}
 	for i := range 16 {
-		if !p.agree(&kgo.Record{Topic: t.Name, Key: fmt.Append(nil, "sample-", i)}) {
+		if !p.agree(&kgo.Record{Topic: t.Name, Key: fmt.Append(nil, "sample-", i)}, partitions) {
 			return p, fmt.Errorf("topicguard: the client does not place the keys of %s by %s; give it kgo.RecordPartitioner(contract.Partitioner()), "+
 				"or correct key.partitioner", t.Name, p.contract.Name)
 		}
@@ -47,9 +46,9 @@ func newPlacement(client *kgo.Client, t *contract.Topic, partitions int) (placem
 	return p, nil
 }
 
-func (p placement) agree(r *kgo.Record) bool {
+func (p placement) agree(r *kgo.Record, partitions int) bool {
 	same := func(n int) bool { return p.pick(r, n) == int(p.contract.Place(r.Key, n)) }
-	return p.client.RequiresConsistency(r) && same(p.partitions) && same(manyPartitions)
+	return p.client.RequiresConsistency(r) && same(partitions) && same(manyPartitions)
 }
 
 func (p placement) pick(r *kgo.Record, n int) int {

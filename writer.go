@@ -11,7 +11,6 @@ import (
 
 	"github.com/topicguard/topicguard/internal/admit"
 	"github.com/topicguard/topicguard/internal/decode"
-	"github.com/topicguard/topicguard/internal/kafka"
 )
 
 // ErrRefused means that a [Writer] sent nothing, because the record would harm the topic.
@@ -22,6 +21,7 @@ var ErrRefused = errors.New("topicguard: refused")
 type Writer struct {
 	client *kgo.Client
 	topic  string
+	watch  *topicWatch
 
 	mu       sync.Mutex
 	gate     *admit.Gate
@@ -33,6 +33,7 @@ type Writer struct {
 //
 // It fails if the topic does not exist, or if the client does not place keys as the
 // contract's partitioner does, murmur2 by default. See [Contract.Partitioner].
+// It returns [ErrRefused] if the topic has fewer partitions than declared, or a cleanup.policy that drops live keys.
 // Of the options, only [Timeout] applies.
 func NewWriter(ctx context.Context, client *kgo.Client, c *Contract, topic string, options ...Option) (*Writer, error) {
 	k, err := timed(client, options)
@@ -49,20 +50,28 @@ func NewWriter(ctx context.Context, client *kgo.Client, c *Contract, topic strin
 	if client.OptValue(kgo.DefaultProduceTopicAlways) == true && client.OptValue(kgo.DefaultProduceTopic) != t.Name {
 		return nil, errors.New("topicguard: the client sends every record to another topic")
 	}
-	_, leaders, err := k.Leaders(ctx, t.Name)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case err != nil:
-		return nil, fmt.Errorf("topicguard: describing %s: %s", t.Name, kafka.Explain(err))
-	case leaders == nil:
-		return nil, fmt.Errorf("topicguard: %s does not exist; call Ensure first", t.Name)
-	}
-	places, err := newPlacement(client, t, len(leaders))
+	w := &Writer{client: client, topic: t.Name, watch: newTopicWatch(k, t), gate: admit.New(t.State, decode.Codecs{}), refusals: map[string]int64{}}
+	partitions, err := w.partitions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{client: client, topic: t.Name, gate: admit.New(t.State, decode.Codecs{}), places: places, refusals: map[string]int64{}}, nil
+	if w.places, err = newPlacement(client, t, partitions); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// partitions returns the topic's count, once the client has it too.
+func (w *Writer) partitions(ctx context.Context) (int, error) {
+	count, err := w.watch.count(ctx)
+	if refusal, ok := errors.AsType[*admit.Refusal](err); ok {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return 0, w.refuse(refusal)
+	} else if err != nil {
+		return 0, fmt.Errorf("topicguard: %w", err)
+	}
+	return count, nil
 }
 
 // Key builds a key from the columns of key.template, in the template's order.
@@ -82,13 +91,14 @@ func (w *Writer) Put(ctx context.Context, key, value []byte, headers ...kgo.Reco
 	return w.send(ctx, &kgo.Record{Topic: w.topic, Key: key, Value: value, Headers: headers}, false)
 }
 
-// Delete writes a key's tombstone, and waits for the broker's answer.
+// Delete writes a key's tombstone, and waits for the broker's answer. It is the caller's
+// own decision on one key, so nothing is held or saved, as it is for a command's deletes.
 func (w *Writer) Delete(ctx context.Context, key []byte, headers ...kgo.RecordHeader) error {
 	return w.send(ctx, &kgo.Record{Topic: w.topic, Key: key, Headers: headers}, true)
 }
 
 // Refusals counts what was refused so far, by cause: null-key, ambiguous-key, off-pattern,
-// undecodable-key, null-value, false-tombstone, undecodable-value and wrong-partition.
+// undecodable-key, null-value, false-tombstone, undecodable-value, wrong-partition and unlike-contract.
 func (w *Writer) Refusals() map[string]int64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -96,7 +106,11 @@ func (w *Writer) Refusals() map[string]int64 {
 }
 
 func (w *Writer) send(ctx context.Context, r *kgo.Record, deletes bool) error {
-	if err := w.check(r, deletes); err != nil {
+	partitions, err := w.partitions(ctx)
+	if err != nil {
+		return err
+	}
+	if err := w.check(r, deletes, partitions); err != nil {
 		return err
 	}
 	if err := w.client.ProduceSync(ctx, r).FirstErr(); err != nil {
@@ -105,7 +119,7 @@ func (w *Writer) send(ctx context.Context, r *kgo.Record, deletes bool) error {
 	return nil
 }
 
-func (w *Writer) check(r *kgo.Record, deletes bool) error {
+func (w *Writer) check(r *kgo.Record, deletes bool, partitions int) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	key, value := w.gate.Join(func(name string) (value []byte) {
@@ -120,7 +134,7 @@ func (w *Writer) check(r *kgo.Record, deletes bool) error {
 	if refusal == nil && !deletes {
 		refusal = w.gate.Value(value)
 	}
-	if refusal == nil && !w.places.agree(r) {
+	if refusal == nil && !w.places.agree(r, partitions) {
 		refusal = &admit.Refusal{Cause: "wrong-partition", Reason: "the client's partitioner does not place this key as the contract's does"}
 	}
 	if refusal != nil {

@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/topicguard/topicguard"
 )
@@ -159,4 +161,67 @@ func TestTheLibrarysReplay(t *testing.T) {
 			w.Error(next, err, calls)
 		}
 	})
+}
+
+func TestAWriterPlacesKeysByTheRealCountAfterGrowth(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.stateTopic(1)
+		w.state("")
+		cl := w.client(kgo.MetadataMinAge(5 * time.Second))
+		early, err := topicguard.NewWriter(w.Context(), cl, w.loaded(), w.name("@s"))
+		w.must(err)
+		w.must(early.Delete(w.Context(), []byte("first")))
+
+		putAndDelete := func(writer *topicguard.Writer, prefix string) {
+			other := w.client()
+			for i := range 30 {
+				key := fmt.Append(nil, prefix, i)
+				w.must(writer.Put(w.Context(), key, []byte("1")))
+				w.must(other.ProduceSync(w.Context(), &kgo.Record{Topic: w.name("@s"), Key: key}).FirstErr())
+			}
+			w.holds("@s")
+		}
+		w.contract(`topics: {"@s": {partitions: 6, state: {}}}`)
+		_, err = topicguard.Ensure(w.Context(), cl, w.loaded(), topicguard.Allow("key-remap"))
+		w.must(err)
+		late, err := topicguard.NewWriter(w.Context(), cl, w.loaded(), w.name("@s"))
+		w.must(err)
+		putAndDelete(late, "late")
+
+		w.grow("@s", 9)
+		time.Sleep(time.Second) // for which a writer trusts a count
+		putAndDelete(early, "early")
+	})
+}
+
+func TestAWriterRefusesATopicThatLostTheRaceOfItsCreation(t *testing.T) {
+	everywhere(t, func(w *world) {
+		w.create("@s", 1, "cleanup.policy=delete")
+		const compact = "config: {cleanup.policy: compact}, "
+		for declared, why := range map[string]string{"partitions: 6, " + compact: "the contract says 6", compact: "cleanup.policy", "": "cleanup.policy"} {
+			w.contract(`topics: {"@s": {` + declared + `state: {}}}`)
+			if _, err := w.writer(); !errors.Is(err, topicguard.ErrRefused) || !strings.Contains(err.Error(), why) {
+				w.Errorf("%q: %v", declared, err)
+			}
+		}
+		w.contract(`topics: {"@s": {partitions: 6, ` + compact + `state: {}}}`)
+		_, err := topicguard.Ensure(w.Context(), w.client(), w.loaded())
+		w.must(err)
+		writer, err := w.writer()
+		w.must(err)
+		w.must(writer.Put(w.Context(), []byte("a"), []byte("1")))
+	})
+}
+
+func TestAWriterNeedsNoPermissionToReadConfigs(t *testing.T) {
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	w.state("")
+	answer(w, kmsg.DescribeConfigs, func(req *kmsg.DescribeConfigsRequest, _ int32) kmsg.Response {
+		denied := kmsg.DescribeConfigsResponseResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: req.Resources[0].ResourceName, ErrorCode: kerr.TopicAuthorizationFailed.Code}
+		return &kmsg.DescribeConfigsResponse{Resources: []kmsg.DescribeConfigsResponseResource{denied}}
+	})
+	writer, err := w.writer()
+	w.must(err)
+	w.must(writer.Put(w.Context(), []byte("a"), []byte("1")))
 }
