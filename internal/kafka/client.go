@@ -5,6 +5,7 @@
 package kafka
 
 import (
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -43,4 +44,17 @@ func Options(brokers []string, timeout time.Duration) []kgo.Opt {
 		// Only this closes a connection that has fallen silent, and there must be time left to use a new one.
 		kgo.RequestTimeoutOverhead(min(max(timeout/2, 10*time.Second), 15*time.Minute)),
 	}
+}
+
+// largestRecord bounds a record before compression, as a replay bounds the batches that it reads.
+const largestRecord = 256 << 20
+
+// Producer returns a second client with the same settings, which sends records of any size.
+// It joins them into batches of any size too, so its user must flush to stay within a topic's limit.
+func (c *Client) Producer(compressor kgo.Compressor) (*kgo.Client, error) {
+	return kgo.NewClient(slices.Concat(c.Kgo.Opts(), []kgo.Opt{
+		kgo.WithCompressor(compressor),
+		kgo.ProducerBatchMaxBytes(largestRecord),
+		kgo.BrokerMaxWriteBytes(2 * largestRecord),
+	})...)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/topicguard/topicguard/internal/replay"
 	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/writegate"
 )
 
 // Options tune a probe. Every function must be set.
@@ -82,7 +83,12 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	if len(result.Findings) > 0 {
 		return result, nil
 	}
-	r := &run{k: k, o: o, topic: t, script: script, log: replay.New(k, t.Name), live: newStore()}
+	// A probe needs no permission to read configs, so it leaves the topic's limit to the broker.
+	gate, err := writegate.Open(k, t.Name, writegate.Limit{})
+	if err != nil {
+		return result, err
+	}
+	r := &run{k: k, gate: gate, o: o, topic: t, script: script, log: replay.New(k, t.Name), live: newStore()}
 	defer r.close()
 	r.keys = decode.NewKeys(t.State.Key, t.State.Source.Key, nil).Through(codecs.Key)
 	r.values = decode.WholeValues(t.State.Value, codecs.Value)
@@ -102,6 +108,9 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	return result, nil
 }
 
+const unfinishedFix = "The probe did not finish. Check that the brokers and probe.observe answer, that the credentials may read and write the topic, " +
+	"and that no producer uses probe.key. Then run it again."
+
 // conclude keeps a probe that stopped early from passing, whatever is skipped or waived.
 func (r *run) conclude(c *contract.Contract, err error) []finding.Finding {
 	findings := slices.DeleteFunc(r.judgeDelay(r.findings), func(f finding.Finding) bool { return !r.o.Rules.Has(f.Rule) })
@@ -112,7 +121,7 @@ func (r *run) conclude(c *contract.Contract, err error) []finding.Finding {
 	for _, id := range []string{rules.ProbeStep, rules.ProbeSlow} {
 		if err != nil && r.o.Rules.Has(id) {
 			f := rules.Unreachable(id, err.Error())
-			f.Topic, f.Owner, f.Fix = r.topic.Name, r.topic.Owner, "The probe did not finish. Remove the cause and run again."
+			f.Topic, f.Owner, f.Fix = r.topic.Name, r.topic.Owner, unfinishedFix
 			findings = append(findings, f)
 		}
 	}

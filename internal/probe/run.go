@@ -17,11 +17,13 @@ import (
 	"github.com/topicguard/topicguard/internal/retry"
 	"github.com/topicguard/topicguard/internal/rules"
 	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/writegate"
 )
 
 // A run is the probe of one topic.
 type run struct {
 	k     *kafka.Client
+	gate  *writegate.Gate
 	o     Options
 	topic *contract.Topic
 	script
@@ -52,6 +54,7 @@ type bookmark struct {
 func (r *run) bookmark() bookmark { return bookmark{r.live.clone(), r.log.Ends[r.home.partition]} }
 
 func (r *run) close() {
+	r.gate.Close()
 	if r.consumer != nil {
 		_ = r.consumer.Close() // nothing was written
 	}
@@ -173,9 +176,6 @@ func (r *run) judge(reader string, ok bool, otherwise string) {
 	f := finding.Finding{
 		Topic: r.topic.Name, Owner: r.topic.Owner, Cause: reader, Partitions: []int32{r.home.partition},
 		Message: fmt.Sprintf("after the step %q at offset %d, %s %s", s.Name, s.Offset, readerNames[reader], otherwise),
-	}
-	if reader != "consumer" {
-		f.Fix = "Check delete.retention.ms and cleanup.policy, and any proxy or interceptor that rewrites records."
 	}
 	r.findings = append(r.findings, rules.Must(rules.ProbeStep).New(r.topic.State.Probe.Pos, f))
 }

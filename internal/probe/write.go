@@ -9,9 +9,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/topicguard/topicguard/internal/export"
 	"github.com/topicguard/topicguard/internal/framing"
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/replay"
+	"github.com/topicguard/topicguard/internal/writegate"
 )
 
 // write sends a record of the probe's own, and returns its offset.
@@ -47,23 +49,19 @@ func (r *run) schemaHeaders(at place, value []byte) (headers []kgo.RecordHeader)
 	return headers
 }
 
-// send stops waiting without taking the record back, so that a later tombstone stays behind it.
+// send passes a record through the gate, which refuses it if the live reader has seen a producer's value in its place.
 func (r *run) send(ctx context.Context, e entry, markedAs string) (int64, error) {
 	_, value := r.values.Split(e.value)
-	record := &kgo.Record{
-		Topic: r.topic.Name, Partition: e.partition, Key: []byte(e.key), Value: value,
+	change := writegate.Change{
+		Partition: e.partition, Key: []byte(e.key), Value: value,
 		Headers: append(e.headers, kgo.RecordHeader{Key: replay.MarkHeader, Value: []byte(markedAs)}),
 	}
-	answer := make(chan error, 1)
-	r.k.Kgo.Produce(context.WithoutCancel(ctx), record, func(_ *kgo.Record, err error) { answer <- err })
-	ctx, cancel := context.WithTimeout(ctx, max(r.k.Timeout, time.Second))
-	defer cancel()
-	select {
-	case err := <-answer:
-		return record.Offset, err
-	case <-ctx.Done():
-		return 0, ctx.Err()
+	if last := r.live.last[e.place]; last.own || last.value == nil {
+		change.Own = true
+	} else {
+		change.Replaces = &export.Record{Key: change.Key, Value: last.value, Partition: last.partition, Offset: last.offset}
 	}
+	return r.gate.WriteOne(ctx, change)
 }
 
 // sweep deletes what a killed probe left in other places.
@@ -106,7 +104,7 @@ func (r *run) leave(ctx context.Context) error {
 func (r *run) glance(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, min(r.k.Timeout, 5*time.Second))
 	defer cancel()
-	_ = r.k.Kgo.Flush(ctx) // an interrupted write may still be on its way
+	_ = r.gate.Flush(ctx) // an interrupted write may still be on its way
 	_, _ = r.log.Advance(ctx, r.sinks(r.live))
 }
 

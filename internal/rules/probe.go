@@ -6,6 +6,9 @@ const (
 	ProbeSlow = "probe/slow"
 )
 
+const brokerPathFix = "Check that delete.retention.ms is longer than a probe takes, and that cleanup.policy is compact. " +
+	"Then look at any proxy or interceptor that rewrites records."
+
 var probeRules = judgedBy("probe",
 	&Rule{
 		ID:    ProbeStep,
@@ -14,6 +17,7 @@ var probeRules = judgedBy("probe",
 		Fix:   "Make the consumer remove a key on a null value, and on nothing else. Check that it runs, and that probe.observe reads its store.",
 		Notes: "The readers are a live one, one that stopped before the delete and resumed, a bootstrap into an empty store, and with " +
 			"`probe.observe` your own consumer, which gets `gates.tombstone_p95` plus --timeout for each step.",
+		Causes: []Cause{{ID: "consumer"}, {"live", brokerPathFix}, {"resumed", brokerPathFix}, {"bootstrap", brokerPathFix}},
 	},
 	&Rule{
 		ID:    ProbeSlow,
