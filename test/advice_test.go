@@ -94,6 +94,10 @@ func (r result) checkAdvice() {
 		if f.Level == finding.Unknown || strings.Contains(f.Cause, " ") || !enforced(f.Rule) {
 			continue
 		}
+		// These are a drill's findings, whose advice is tested under their own rule.
+		if strings.HasPrefix(f.Message, "against the target's source") {
+			continue
+		}
 		if _, ok := allAdvice[adviceKey(f.Rule, f.Cause)]; !ok {
 			r.w.Errorf("%s was reported with the cause %q, which has no entry in the advice tables", f.Rule, f.Cause)
 		}

@@ -35,6 +35,8 @@ type Migration struct {
 	Fields                 []string
 	Collisions             Policy
 	Consumers              []Pair // old group and new group
+	// Require names the gates without which retire refuses, and does not just warn.
+	Require []string
 }
 
 // InPlace reports whether old and new keys share a topic.
@@ -60,6 +62,7 @@ var migrationShape = object("", fields{
 	}),
 	"collisions": choice("What to do when several live old keys map to one new key. Default fail.", string(Fail), string(HighestVersion), string(Latest)),
 	"consumers":  named("Old group: new group.", text("")),
+	"require":    {doc: "The gates that must be met before retire. Any other only gives a warning.", item: choice("", "canary", "verified")},
 })
 
 // Migration returns a declared migration.
@@ -86,7 +89,7 @@ func (c *Contract) addMigrations(all *node) error {
 			OldPattern: stated(n.get("old_pattern"), wholeMatch).Value, NewPattern: stated(n.get("new_pattern"), wholeMatch).Value,
 			Mapping:    buildSource(mapping, c.topicPrefix),
 			OldColumns: mapping.get("old").strings(), NewColumns: mapping.get("new").strings(), Fields: mapping.get("field").strings(),
-			Collisions: cmp.Or(Policy(n.get("collisions").string()), Fail),
+			Collisions: cmp.Or(Policy(n.get("collisions").string()), Fail), Require: n.get("require").strings(),
 		}
 		if m.Old, m.New = c.stateOf(m.From), c.stateOf(m.To); m.InPlace() {
 			// The topic's template and key columns are those of the new keys.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/topicguard/topicguard/internal/topicconfig"
+	"github.com/topicguard/topicguard/internal/writegate"
 )
 
 // decide adds what one new key needs to the batch.
@@ -17,7 +18,7 @@ func (r *run) decide(s *survey, p *pair, b *batch) error {
 		s.problems.add(scattered, r.example(p.cell.record, newSide))
 		return nil
 	case p.cell != nil && p.cell.overtaken:
-		return b.reemit(p.id, *p.cell)
+		return b.reemit(*p.cell)
 	case p.collided, r.same(value, p.value()) && !r.renamed(p), value == nil && p.stray:
 		return nil
 	case r.ahead(p):
@@ -29,14 +30,27 @@ func (r *run) decide(s *survey, p *pair, b *batch) error {
 	case value == nil && p.cell.by.speaksForProducer() && s.counts.Unmapped > 0:
 		s.problems.add(withheld, r.example(p.cell.record, newSide))
 		return nil
-	case value == nil:
-		origin := record{partition: p.cell.partition, offset: p.cell.offset}
-		if old != nil {
-			origin = *old
-		}
-		return b.add(p.id, byPublish, p.cell.key, p.cell.partition, origin)
 	}
-	return b.add(p.id, byPublish, old.other, r.placeNew(old.other, len(s.newLog.Ends)), *old)
+	w := write{by: byPublish, reason: writegate.Stated}
+	if value == nil {
+		w.key, w.partition = p.cell.key, p.cell.partition
+		w.origin = record{partition: p.cell.partition, offset: p.cell.offset}
+	} else {
+		w.key, w.partition = old.other, r.placeNew(old.other, len(s.newLog.Ends))
+	}
+	if old != nil {
+		w.origin = *old
+	}
+	// A copy that publish made is not worth saving when its own old key has a later value.
+	isUpdate := value != nil && p.live() && p.cell.by == byPublish && !r.renamed(p)
+	if p.live() && !isUpdate && !r.same(value, p.value()) {
+		w.replaces = &p.cell.record
+	}
+	if w.replaces != nil && p.restsOnAbsence() {
+		w.reason = writegate.Absent
+		s.absence.add(*p.absent, s.oldLog)
+	}
+	return b.add(w)
 }
 
 // renamed reports whether publish wrote the new key for another old key than the one that gives it its value now.

@@ -120,10 +120,23 @@ func (s store) privateDir() string { return filepath.Join(s.dir, ".topicguard") 
 // private returns a path in the folder that is kept out of git, which holds locks and saved records.
 func (s store) private(name string) (string, error) {
 	dir := s.privateDir()
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := outfile.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
 	return filepath.Join(dir, name), outfile.Write(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
+// newBackup returns the path for one run's saved records. It is never that of an earlier run.
+func (s store) newBackup(word string) (string, error) {
+	for at := time.Now().UTC(); ; at = at.Add(time.Millisecond) {
+		path, err := s.private(fmt.Sprintf("%s.%s.%s.jsonl", s.stem, at.Format("20060102T150405.000Z"), word))
+		if err != nil {
+			return "", err
+		}
+		if _, err := os.Lstat(path); err != nil {
+			return path, nil
+		}
+	}
 }
 
 // read returns nil if there is no record yet.

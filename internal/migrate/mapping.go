@@ -119,18 +119,44 @@ func (r *run) scanMapping(ctx context.Context, src source.Source, columns []stri
 		if err != nil {
 			return nil //nolint:nilerr // a row without an old key maps nothing
 		}
-		id, pair := fold.IDOf(identity), record{}
+		id, mapped := fold.IDOf(identity), mappingRow{flaw: flaw{row: row.Number}}
 		for i, place := range places {
 			// An empty cell is a hole in the mapping, and must not spell "acme:".
 			if cells[i] = row.Cells[place]; string(cells[i]) == `""` {
 				cells[i] = nil
 			}
 		}
-		if pair.other = r.spellNew(newKeys, cells); r.reversing {
-			pair.key, _ = oldKeys.Spell(row.Cells) // without it, a rollback names the key
+		mapped.newKey = r.spellNew(newKeys, cells)
+		if r.reversing {
+			mapped.oldKey, _ = oldKeys.Spell(row.Cells) // without it, a rollback names the key
+			mapped.flaw.find(row.Cells[:len(r.m.OldColumns)], mapped.oldKey)
+		} else {
+			mapped.flaw.find(cells, mapped.newKey)
 		}
-		return out.Add(pair.note(id, mappingNote))
+		return out.Add(mapped.note(id))
 	})
+}
+
+// A mappingRow is what one row says of an old key. A key is nil if the row cannot spell it.
+type mappingRow struct {
+	oldKey, newKey []byte // the old one is spelled only for a rollback
+	// flaw is about the cells of the key that the step would write.
+	flaw flaw
+}
+
+func (m mappingRow) note(id fold.ID) fold.Note {
+	return fold.Note{ID: id, Kind: mappingNote, Key: appendPiece(appendPiece(nil, m.oldKey), m.newKey), Value: m.flaw.pack()}
+}
+
+func rowsOf(notes []fold.Note) (rows []mappingRow) {
+	for _, n := range notes {
+		if n.Kind == mappingNote {
+			oldKey, rest := cutPiece(n.Key)
+			newKey, _ := cutPiece(rest)
+			rows = append(rows, mappingRow{oldKey, newKey, unpackFlaw(n.Value)})
+		}
+	}
+	return rows
 }
 
 // Why an old key has no new one.
@@ -142,21 +168,21 @@ const (
 )
 
 // target returns the new key of an old one, or why it has none. The value is nil if it is not known.
-func (r *run) target(pairs []record, value []byte) (key []byte, why string) {
+func (r *run) target(rows []mappingRow, value []byte) (key []byte, why string) {
 	if r.m.Fields != nil {
 		cells := r.values.Cells(value, r.m.Fields)
 		if slices.ContainsFunc(cells, func(cell []byte) bool { return cell == nil || string(cell) == `""` || string(cell) == "null" }) {
 			return nil, notInMapping
 		}
-		pairs = []record{{other: r.spellNew(r.newKeys, cells)}}
+		rows = []mappingRow{{newKey: r.spellNew(r.newKeys, cells)}}
 	}
 	switch {
-	case len(pairs) == 0:
+	case len(rows) == 0:
 		return nil, notInMapping
-	case slices.ContainsFunc(pairs, func(p record) bool { return !bytes.Equal(p.other, pairs[0].other) }):
+	case slices.ContainsFunc(rows, func(row mappingRow) bool { return !bytes.Equal(row.newKey, rows[0].newKey) }):
 		return nil, mappedTwice
-	case pairs[0].other == nil:
+	case rows[0].newKey == nil:
 		return nil, illegalKey
 	}
-	return pairs[0].other, ""
+	return rows[0].newKey, ""
 }

@@ -77,6 +77,14 @@ func (m marks) oldID(r *replay.Record) (fold.ID, bool) {
 	return fold.ID{Hi: binary.BigEndian.Uint64(sealed), Lo: binary.BigEndian.Uint64(sealed[8:])}, true
 }
 
+// originOf returns the place of the record that one of the migration's stands for.
+func originOf(r *replay.Record) (partition int32, offset int64) {
+	first, second, _ := bytes.Cut(r.Header(originHeader), []byte("@"))
+	number, _ := strconv.ParseInt(string(first), 10, 32)
+	offset, _ = strconv.ParseInt(string(second), 10, 64)
+	return int32(number), offset
+}
+
 // describesKey names the headers that would expose the key that a value came from, or misdescribe the one that it goes to.
 var describesKey = map[string]bool{framing.KeyHeader: true, "__debezium.oldkey": true, "__debezium.newkey": true}
 

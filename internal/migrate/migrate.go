@@ -36,7 +36,7 @@ type Options struct {
 	Memory           int64
 	ShowData         bool
 	Follow           bool     // publish
-	AllowLoss        bool     // publish, cutover and retire
+	AllowLoss        bool     // publish, cutover, retire and rollback
 	Attest           []string // status
 	RequireDone      bool     // status
 	// Confirm is asked before the first write. An error refuses the step. Nil goes ahead.
@@ -106,13 +106,13 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, m *contract
 		return result, cmp.Or(ctx.Err(), err)
 	}
 	result.Findings = rules.Waive(c, r.findings, time.Now())
-	var refused refusal
-	if errors.As(err, &refused) {
+	if refused, ok := asRefusal(err); ok {
 		result.Refusal = refused.why
-		result.Findings = append(result.Findings, rules.Must(rules.MigrateGate).New(m.Pos, finding.Finding{Message: refused.why, Fix: refused.fix}))
+		result.Findings = append(result.Findings, rules.Must(rules.MigrateGate).New(m.Pos, finding.Finding{Cause: refused.cause, Message: refused.why, Fix: refused.fix}))
 	} else if err != nil {
 		f := rules.Unreachable(rules.MigrateDiffers, err.Error())
-		f.Fix = "The step did not finish. Remove the cause and run it again: it goes on from what the topics show."
+		f.Fix = "The step did not finish. Check that the brokers and the mapping answer, and that the credentials may use both topics. " +
+			"Then run it again: it goes on from what the topics show."
 		result.Findings = append(result.Findings, f)
 	}
 	if result.Migration = r.result; r.ledger != nil {
@@ -165,7 +165,7 @@ func placer(s *contract.State, keys *decode.Keys) func([]byte, int) int32 {
 func (r *run) take(ctx context.Context, step string) error {
 	for _, name := range []string{r.m.From, r.m.To} {
 		if t := r.snapshot.Topic(name); t.Absent() {
-			return refusal{"topic " + name + " does not exist", "Declare it, and run `topicguard apply`."}
+			return refusal{cause: "no-topic", why: "topic " + name + " does not exist"}
 		} else if !t.Present() {
 			return errors.New(t.Exists.Why)
 		}
@@ -173,7 +173,7 @@ func (r *run) take(ctx context.Context, step string) error {
 	if policy := r.snapshot.Topic(r.m.To).Value(topicconfig.CleanupPolicy); !policy.Known {
 		return errors.New(policy.Why)
 	} else if (!topicconfig.Compacts(policy.Value) || topicconfig.Deletes(policy.Value)) && step != "rollback" && step != "status" {
-		return refusal{r.m.To + " is not compact-only, so retention would drop the new keys", "Declare `cleanup.policy: compact`, and apply it."}
+		return refusal{cause: "target-policy", why: r.m.To + " is not compact-only, so retention would drop the new keys"}
 	}
 	if err := r.newKeys.Spellable(); err != nil && step != "status" {
 		return err
@@ -183,7 +183,7 @@ func (r *run) take(ctx context.Context, step string) error {
 		if err != nil {
 			return unsaved(err)
 		} else if lock == nil {
-			return refusal{"another run is writing this migration's records", "Wait for it, or stop it if it is `publish --follow`."}
+			return refusal{cause: "locked", why: "another run is writing this migration's records"}
 		}
 		defer lock.Close()
 	}
@@ -205,7 +205,7 @@ func (r *run) reload() error {
 		TopicIDs: [2]string{r.snapshot.Topic(r.m.From).ID, r.snapshot.Topic(r.m.To).ID},
 	}
 	if l = cmp.Or(l, &here); l.Cluster != here.Cluster || l.From != here.From || l.To != here.To || l.TopicIDs != here.TopicIDs {
-		return refusal{fmt.Sprintf("%s is the record of other topics, or of another cluster", r.store.path()), "Check -b and --env. If a topic was created again, give the migration a new name."}
+		return refusal{cause: "other-record", why: r.store.path() + " is the record of other topics, or of another cluster"}
 	}
 	r.ledger, r.marks = l, newMarks(l.Name, l.Salt)
 	return nil
@@ -221,11 +221,14 @@ func (r *run) remember(change func(*ledger)) error {
 }
 
 func (r *run) confirm(question string) error {
+	if err := r.o.Registry.Err(); err != nil {
+		return err // the question was put on records that did not decode
+	}
 	if r.o.Confirm == nil {
 		return nil
 	}
 	if err := r.o.Confirm(question); err != nil {
-		return refusal{"nothing was written: " + err.Error(), "The question was: " + question}
+		return refusal{"unconfirmed", "nothing was written: " + err.Error(), "Answer y on a terminal, or pass --yes. The question was: " + question}
 	}
 	return nil
 }

@@ -23,6 +23,8 @@ type pair struct {
 	collided bool    // there were several, and no policy to choose by
 	gone     *record // the latest old tombstone
 	stray    bool    // an old key that it came from is live, and no longer maps
+	// absent is the old record that publish copied to it, if that key now has no record and no tombstone.
+	absent *record
 }
 
 func (p *pair) live() bool { return p.cell != nil && p.cell.live() }
@@ -44,6 +46,7 @@ func (r *run) pairs(ctx context.Context, s *survey, visit func(*pair) error, mor
 		}
 		r.place(&p, cellsOf(recordsOf(notes, recordNote)), len(s.newLog.Ends))
 		if p.live() {
+			p.absent = absentSource(notes, p.cell)
 			s.counts.NewKeys++
 		} else if p.cell != nil {
 			s.counts.NewTombstones++

@@ -25,6 +25,9 @@ const (
 	splitOld       = "split"
 	withheld       = "withheld"
 	notCreated     = "not-created"
+	expired        = "expired"
+	notRestored    = "not-restored"
+	tooLarge       = "too-large"
 )
 
 var causes = map[string]struct {
@@ -42,6 +45,8 @@ var causes = map[string]struct {
 	splitOld:       {rules.MigrateDiffers, oldSide, "in several partitions or spellings; every live copy counts, whatever tombstone lies elsewhere"},
 	withheld:       {rules.MigrateDiffers, newSide, "deleted under the old key, and kept: a producer wrote the new one, and an unmapped key may be its new name"},
 	notCreated:     {rules.MigrateDiffers, oldSide, "live under the old key only, and not written: since the cutover a producer may have deleted the new one"},
+	expired:        {rules.MigrateDiffers, newSide, "live under the new key, while the old topic may have lost its record to retention"},
+	notRestored:    {rules.MigrateDiffers, oldSide, "erased by retire, and not restored: the new topic has no record of it, and may have lost one"},
 	collision:      {rules.MigrateCollision, oldSide, "a new key that several live old keys map to"},
 	scattered:      {rules.MigrateDiffers, newSide, "live in another partition or spelling than the contract gives, so the key would be split"},
 	missingNew:     {rules.MigrateDiffers, oldSide, "live under the old key, and not under the new one"},
@@ -56,6 +61,13 @@ type problem struct {
 	examples []finding.Example
 }
 
+func (p *problem) add(example func() finding.Example) {
+	p.count++
+	if len(p.examples) < 5 {
+		p.examples = append(p.examples, example())
+	}
+}
+
 // problems counts keys by cause.
 type problems map[string]*problem
 
@@ -66,10 +78,7 @@ func (ps *problems) add(cause string, example func() finding.Example) {
 	if (*ps)[cause] == nil {
 		(*ps)[cause] = &problem{}
 	}
-	p := (*ps)[cause]
-	if p.count++; len(p.examples) < 5 {
-		p.examples = append(p.examples, example())
-	}
+	(*ps)[cause].add(example)
 }
 
 // forget takes one key out of a count. Its example may have been among those kept, so they go too.
@@ -102,19 +111,13 @@ func (r *run) tell(ps problems) {
 		if about.side == newSide {
 			f.Topic = r.m.To
 		}
-		switch {
-		case cause == collision && r.m.Collisions != contract.Fail:
-			f.Level, f.Message, f.Fix = finding.Info, f.Message+"; the "+string(r.m.Collisions)+" one wins", "Nothing, if the others' values can go."
-		case cause == scattered:
-			f.Fix = "Declare the producers' own key.partitioner on the target, and spell the keys as they do."
-		case cause == splitOld:
-			f.Level, f.Fix = finding.Warning, "See `topicguard drill` on the old topic, and repair it first."
-		case cause == withheld:
-			f.Level, f.Fix = finding.Warning, "Complete the mapping, and publish again."
-		case cause == notCreated:
-			f.Level, f.Fix = finding.Warning, "If they were mapped only after the cutover, record the cutover again and publish."
-		case cause == erasedUnmapped:
-			f.Level, f.Fix = finding.Warning, "Map them and roll back again, if they are still wanted."
+		switch cause {
+		case collision:
+			if r.m.Collisions != contract.Fail {
+				f.Level, f.Message, f.Fix = finding.Info, f.Message+"; the "+string(r.m.Collisions)+" one wins", "Nothing, if the others' values can go."
+			}
+		case splitOld, withheld, notCreated, erasedUnmapped:
+			f.Level = finding.Warning
 		}
 		r.add(about.rule, f)
 	}
@@ -123,11 +126,6 @@ func (r *run) tell(ps problems) {
 func (r *run) add(id string, f finding.Finding) {
 	r.findings = append(r.findings, rules.Must(id).New(r.m.Pos, f))
 }
-
-// A refusal is a gate that is not met.
-type refusal struct{ why, fix string }
-
-func (e refusal) Error() string { return e.why }
 
 // A mistake is an error in what the user gave.
 type mistake struct{ error }

@@ -1,8 +1,10 @@
 package migrate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,9 +21,10 @@ import (
 
 // pending surveys both sides, and returns what publish would write. The caller closes the batch, also after an error.
 func (r *run) pending(ctx context.Context) (*survey, *batch, error) {
-	b := r.newBatch()
-	s, err := r.survey(ctx, nil)
+	s := r.newSurvey()
 	defer s.close()
+	b := newBatch(r.destination(s, newSide))
+	err := r.survey(ctx, s, nil)
 	if err == nil {
 		err = r.pairs(ctx, s, func(p *pair) error { return r.decide(s, p, b) })
 	}
@@ -34,14 +37,25 @@ func (r *run) pending(ctx context.Context) (*survey, *batch, error) {
 func (r *run) plan(ctx context.Context) error {
 	began := time.Now()
 	s, b, err := r.pending(ctx)
-	defer b.Close()
+	defer b.close()
 	if err != nil {
 		return err
 	}
-	r.tell(s.problems)
+	r.tellPending(s, b)
 	r.result.Writes, r.result.Planned = &b.Writes, true
 	r.judgeCompactionLag(time.Since(began))
+	if refused, ok := asRefusal(r.mayPublish(s, b)); ok {
+		r.add(rules.MigrateGate, finding.Finding{Level: finding.Warning, Cause: refused.cause, Message: "publish would stop: " + refused.why, Fix: refused.fix})
+	}
 	return nil
+}
+
+// tellPending reports what publish has found on the keys.
+func (r *run) tellPending(s *survey, b *batch) {
+	r.tell(s.problems)
+	r.tellLeftOut(b)
+	r.tellFlaws(&s.doubts, r.m.NewColumns, r.newKeys)
+	r.judgeRetention(r.m.From)
 }
 
 // judgeCompactionLag names the time for which an overtaken record must outlive the cleaner: a run, with room to start a killed one again.
@@ -49,7 +63,7 @@ func (r *run) judgeCompactionLag(reading time.Duration) {
 	need := (time.Hour + 10*reading).Truncate(time.Hour).Milliseconds()
 	f := finding.Finding{
 		Topic: r.m.To, Key: topicconfig.MinCompactionLag, Want: fmt.Sprint(need), Got: r.snapshot.Topic(r.m.To).Value(topicconfig.MinCompactionLag).Value,
-		Level: finding.Info, Fix: "Declare it on the target and apply it, or publish while no producer writes new keys. Start a killed publish again within that time.",
+		Level: finding.Info, Cause: "compaction-lag",
 	}
 	f.Message = fmt.Sprintf("beside a producer of new keys, publish needs min.compaction.lag.ms of at least %s, to read back what it overtakes; it is %s",
 		units.Duration(need), topicconfig.Human(f.Key, f.Got))
@@ -60,25 +74,30 @@ func (r *run) judgeCompactionLag(reading time.Duration) {
 	r.add(rules.MigrateGate, f)
 }
 
-var errRetiring = refusal{"retire has begun, and publishing now would delete the new keys", "To start over, roll back, and declare the migration under a new name."}
+var errRetiring = refusal{retiring, "retire has begun, and publishing now would delete the new keys", "To start over, roll back, and declare the migration under a new name."}
 
 func (r *run) publish(ctx context.Context) error {
 	r.result.Writes = &report.Writes{}
+	out, err := r.openOutlet(r.m.To, "published")
+	if err != nil {
+		return err
+	}
+	defer out.gate.Close()
 	for first := true; ; first = false {
 		before, began := *r.result.Writes, time.Now()
-		s, err := r.publishOnce(ctx, first)
+		s, err := r.publishOnce(ctx, out, first)
 		if err != nil {
 			return err
 		}
 		if !r.o.Follow {
-			r.tell(s.problems)
 			if s.contested || r.result.Writes.Reemitted > 0 {
 				r.judgeCompactionLag(time.Since(began))
 			}
 			return nil
 		}
 		if first || before != *r.result.Writes {
-			r.o.Progress(fmt.Sprintf("written so far: %s; %d unmapped, %d in collision", r.result.Writes, s.counts.Unmapped, s.counts.Collisions))
+			r.o.Progress(fmt.Sprintf("written so far: %s; %d unmapped, %d in collision, %d too large",
+				r.result.Writes, s.counts.Unmapped, s.counts.Collisions, s.leftOut))
 		}
 		if err := r.awaitChange(ctx, s); err != nil {
 			return err
@@ -87,7 +106,7 @@ func (r *run) publish(ctx context.Context) error {
 }
 
 // publishOnce makes one pass.
-func (r *run) publishOnce(ctx context.Context, first bool) (*survey, error) {
+func (r *run) publishOnce(ctx context.Context, out outlet, first bool) (*survey, error) {
 	if err := r.reload(); err != nil {
 		return nil, err
 	} else if r.ledger.Retire != nil {
@@ -95,36 +114,39 @@ func (r *run) publishOnce(ctx context.Context, first bool) (*survey, error) {
 	}
 	cut := r.ledger.Cutover
 	s, b, err := r.pending(ctx)
-	defer b.Close()
-	collided := s.counts.Collisions > 0 && r.m.Collisions == contract.Fail
-	switch {
-	case err != nil:
+	defer b.close()
+	if err != nil {
 		return nil, err
-	case s.retired.Load():
-		return nil, errRetiring
-	case s.published.Load() && r.unrecorded:
-		return nil, refusal{r.m.To + " has this migration's records, and " + r.store.path() + " is not here", "Restore it: without it, publish cannot know of a cutover or a retire."}
-	case b.Tombstones > 0 && s.counts.OldKeys+s.counts.OldTombstones == 0 && !r.o.AllowLoss:
-		return nil, refusal{"no old key has any record, so every published key would be deleted", "If they were not retired, and are all meant to go, run it again with --allow data-loss."}
+	}
+	r.findings = nil // an earlier pass's are told again if they still hold
+	r.tellPending(s, b)
+	if err := r.mayPublish(s, b); err != nil {
+		return nil, err
+	}
+	collided := s.counts.Collisions > 0 && r.m.Collisions == contract.Fail
 	// Later on, a collision may be a changed key whose tombstone is still on its way. Only that key waits.
-	case s.problems[scattered] != nil, collided && first:
-		r.tell(s.problems)
-		return nil, refusal{"keys collide or would be split, so nothing was written", "See the findings on the keys."}
-	case first && (b.Total() > 0 || r.o.Follow):
+	if s.problems[scattered] != nil || collided && first {
+		return nil, refusal{why: "keys collide or would be split, so nothing was written"}
+	}
+	if first && (b.Total() > 0 || r.o.Follow) {
 		if err := r.confirm(fmt.Sprintf("Write %s to %s?", b.Writes, r.m.To)); err != nil {
 			return nil, err
 		}
 	}
 	if r.unrecorded { // the salt must be on disk before any header depends on it
+		salt := r.ledger.Salt
 		if err := r.remember(func(*ledger) {}); err != nil {
 			return nil, err
 		}
+		if !bytes.Equal(salt, r.ledger.Salt) {
+			return nil, errors.New("another run has just started the migration's record")
+		}
 	}
-	s.wrote = b.Total() > 0
-	if err := r.write(ctx, s.newLog, r.newKeys, b); err != nil {
+	s.wrote, s.leftOut = b.Total() > 0, b.leftOut.count
+	if err := r.write(ctx, out, b, r.basis(s, oldSide), nil); err != nil {
 		return nil, err
 	}
-	carried := cut != nil && !cut.Carried && !collided
+	carried := cut != nil && !cut.Carried && !collided && s.leftOut == 0
 	if !first && !carried {
 		return s, nil
 	}

@@ -47,13 +47,14 @@ type record struct {
 const (
 	savedNote uint8 = iota // a record from retire's file. It comes first, so that whatever the log still has supersedes it
 	recordNote
-	mappingNote // under an old id: key is the old key's bytes if they can be spelled, and other the new key's
-	linkNote    // under an old id: other is a new key that publish wrote for it
+	mappingNote // under an old id: a mappingRow
+	linkNote    // under an old id: other is a new key that publish wrote for it, from the record at partition and offset
 	liveNote    // under a new id: a live old record that maps to it
 	erasedNote  // the same, which retire has erased; its value may be lost
 	goneNote    // an old tombstone
 	unbornNote  // an old key that maps to it, and has no record
 	strayNote   // a live old record that was published to it, and no longer maps
+	absentNote  // a link whose old key has no record of a producer's any more; key is that key's id
 	suspectNote // it differed in the last round of a verify; offset stands for both sides then
 )
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/writegate"
 )
 
 // A restorer plans the old keys of one new key.
@@ -16,11 +17,18 @@ type restorer struct {
 	s *survey
 	b *batch
 	p *pair
+	// newTopicLoses says that retention works on the new topic.
+	newTopicLoses bool
 }
 
-// put plans to give an old key the value of origin.
-func (x restorer) put(old, origin record) error {
-	return x.b.add(idOf(x.oldKeys, old.key), byRollback, old.key, old.partition, origin)
+// revive plans to give an old key that is not live the value of origin.
+func (x restorer) revive(old, origin record) error {
+	return x.b.add(write{by: byRollback, key: old.key, partition: old.partition, origin: origin})
+}
+
+// replace does the same for a live one.
+func (x restorer) replace(old, origin record) error {
+	return x.b.add(write{by: byRollback, key: old.key, partition: old.partition, origin: origin, replaces: &old, reason: writegate.Stated})
 }
 
 // behind reports whether an old record must make way for what a producer has written under the new key.
@@ -39,6 +47,9 @@ func (x restorer) restore() error {
 		if x.p.winner != nil && x.ledger.Cutover != nil {
 			x.s.problems.add(missingNew, x.example(*x.p.winner, oldSide))
 		}
+		if erased != nil && (x.newTopicLoses || hasLostRecords(x.s.newLog)) {
+			x.s.problems.add(notRestored, x.example(erased[0], oldSide))
+		}
 		return nil
 	case !x.p.live():
 		return x.erase(append(live, strays...))
@@ -49,12 +60,14 @@ func (x restorer) restore() error {
 	winner := x.choose(append(slices.Clone(live), erased...))
 	isWinner := func(old record) bool { return old.partition == winner.partition && old.offset == winner.offset }
 	var err error
-	if slices.ContainsFunc(erased, isWinner) || x.behind(*winner) {
-		err = x.put(*winner, x.p.cell.record)
+	if slices.ContainsFunc(erased, isWinner) {
+		err = x.revive(*winner, x.p.cell.record)
+	} else if x.behind(*winner) {
+		err = x.replace(*winner, x.p.cell.record)
 	}
 	for _, old := range erased {
 		if old.value != nil && !isWinner(old) {
-			err = errors.Join(err, x.put(old, old))
+			err = errors.Join(err, x.revive(old, old))
 		}
 	}
 	return err
@@ -67,7 +80,7 @@ func (x restorer) erase(olds []record) (err error) {
 			if old.linked {
 				x.s.problems.forget(notInMapping) // it is deleted, and so needs no mapping
 			}
-			err = errors.Join(err, x.put(old, tombstone))
+			err = errors.Join(err, x.replace(old, tombstone))
 		}
 	}
 	return err
@@ -81,8 +94,11 @@ func (x restorer) create(strays []record) error {
 	}
 	deletedLast := x.p.gone != nil && !x.behind(*x.p.gone)
 	// Before retire, only a delete can have taken away the old key that publish copied.
-	orphaned := x.p.cell.by == byPublish && x.ledger.Retire == nil
+	orphaned := x.p.cell.by == byPublish && x.ledger.Retire == nil && !x.s.retired.Load()
 	if strays == nil && (deletedLast || orphaned) {
+		if x.p.absent != nil {
+			x.s.absence.add(*x.p.absent, x.s.oldLog)
+		}
 		return nil
 	}
 	if heirs == nil && strays == nil {
@@ -94,36 +110,51 @@ func (x restorer) create(strays []record) error {
 	case len(heirs) > 1:
 		x.s.problems.add(severalOldKeys, x.example(x.p.cell.record, newSide))
 	default:
-		return errors.Join(x.put(heirs[0], x.p.cell.record), x.erase(strays))
+		x.s.doubts.add(unpackFlaw(heirs[0].value), heirs[0].key)
+		return errors.Join(x.revive(heirs[0], x.p.cell.record), x.erase(strays))
 	}
 	return nil
 }
 
 func (r *run) rollback(ctx context.Context) error {
 	r.reversing, r.result.Writes = true, new(report.Writes)
-	b := r.newBatch()
-	defer b.Close()
-	s, err := r.survey(ctx, func(c cell, _ string) error {
+	s := r.newSurvey()
+	defer s.close()
+	b := newBatch(r.destination(s, oldSide))
+	defer b.close()
+	err := r.survey(ctx, s, func(c cell, _ string) error {
 		if c.overtaken {
-			return b.reemit(idOf(r.oldKeys, c.key), c)
+			return b.reemit(c)
 		}
 		return nil
 	})
-	defer s.close()
-	if err == nil {
-		err = r.pairs(ctx, s, func(p *pair) error { return restorer{r, s, b, p}.restore() })
-	}
 	if err != nil {
+		return err
+	}
+	loses := writegate.Retention(r.snapshot.Topic(r.m.To)) != ""
+	if err := r.pairs(ctx, s, func(p *pair) error { return restorer{r, s, b, p, loses}.restore() }); err != nil {
 		return err
 	}
 	r.result.Counts = &s.counts
 	delete(s.problems, collision) // old keys may share a new one
-	if r.tell(s.problems); b.Total() > 0 {
+	r.tell(s.problems)
+	r.tellLeftOut(b)
+	r.tellFlaws(&s.doubts, r.m.OldColumns, r.oldKeys)
+	r.judgeRetention(r.m.To)
+	if err := r.mayRollBack(s, b); err != nil {
+		return err
+	}
+	if b.Total() > 0 {
 		if err := r.confirm(fmt.Sprintf("Write %s to %s?", b.Writes, r.m.From)); err != nil {
 			return err
 		}
 	}
-	if err := r.write(ctx, s.oldLog, r.oldKeys, b); err != nil {
+	out, err := r.openOutlet(r.m.From, "rolled-back")
+	if err != nil {
+		return err
+	}
+	defer out.gate.Close()
+	if err := r.write(ctx, out, b, r.basis(s, newSide), nil); err != nil {
 		return err
 	}
 	// Whatever was proved or attested was so for the way forward.

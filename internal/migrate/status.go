@@ -51,21 +51,48 @@ func (r *run) status(ctx context.Context) error {
 	}
 	r.result.Gates = []report.Gate{
 		recorded("published", observed, l.Published, "publish has not finished"),
-		recorded("canary", attested, l.Attested["canary"], "a broker cannot show it; record it with --attest canary"),
+		canaryGate(l),
 		r.consumersGate(ctx),
 		recorded("cutover", observed, cut, "none is recorded"),
 		weekGate(l.Verifies, time.Now()),
 		recorded("retired", observed, retired, "retire has not finished"),
 		r.idleGate(ctx),
 	}
+	left := 0
 	for _, g := range r.result.Gates {
-		if f := (finding.Finding{Key: g.Name, Message: g.Name + ": " + g.Evidence, Fix: "Go on with the migration."}); g.State == unknown {
-			r.findings = append(r.findings, rules.Must(rules.MigrateGate).Unknown(r.m.Pos, finding.Finding{Key: g.Name}, g.Evidence))
-		} else if g.State == unmet && r.o.RequireDone {
-			r.add(rules.MigrateGate, f)
+		switch g.State {
+		case unknown:
+			left++
+			f := finding.Finding{Key: g.Name, Fix: "Check that the brokers answer, and that the credentials may describe both topics and all groups. Then run it again."}
+			r.findings = append(r.findings, rules.Must(rules.MigrateGate).Unknown(r.m.Pos, f, g.Evidence))
+		case unmet:
+			left++
+			if r.o.RequireDone {
+				r.add(rules.MigrateGate, unmetGate(g))
+			}
 		}
 	}
+	r.result.GatesLeft = &left
 	return nil
+}
+
+// howToMeet has the next thing to do for each gate.
+var howToMeet = map[string]string{
+	"published": "Run `topicguard migrate publish`.",
+	"canary":    "Move a few consumers to the new keys, and watch them. Then run `topicguard migrate status --attest canary`.",
+	"consumers": "Move them. Record what a broker cannot show with `migrate status --attest consumers`.",
+	"cutover":   "When producers write new keys only, run `topicguard migrate cutover`.",
+	"verified":  "Run `topicguard migrate verify` every day, until it has passed on seven days running.",
+	"retired":   "When the gates before it are met, run `topicguard migrate retire`.",
+	"idle":      "Wait until no old key has been written for delete.retention.ms.",
+}
+
+func unmetGate(g report.Gate) finding.Finding {
+	return finding.Finding{Key: g.Name, Cause: unmet, Message: g.Name + ": " + g.Evidence, Fix: howToMeet[g.Name]}
+}
+
+func canaryGate(l *ledger) report.Gate {
+	return recorded("canary", attested, l.Attested["canary"], "a broker cannot show it; record it with --attest canary")
 }
 
 func recorded(name, state string, at time.Time, otherwise string) report.Gate {

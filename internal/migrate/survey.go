@@ -2,10 +2,12 @@ package migrate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
 
+	"github.com/topicguard/topicguard/internal/cluster"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/decode"
 	"github.com/topicguard/topicguard/internal/fold"
@@ -20,12 +22,19 @@ type survey struct {
 	byOld, byNew   *fold.Notes
 	counts         report.Counts
 	problems       problems
+	// extent is whole once both sides and the mapping have been read and decoded.
+	extent  cluster.Extent
+	absence absence
+	doubts  mappingDoubts
 
 	published, retired atomic.Bool  // the logs have records of those steps
+	rolledBack         atomic.Bool  // the old log has a rollback's records from after the cutover
 	late               atomic.Int64 // old records that producers wrote after the cutover
 	ahead              int64        // new keys to which a producer has given another state
 	// wrote means that the logs were read back, and so are further on than the survey.
 	wrote bool
+	// leftOut counts the records that were too large to write.
+	leftOut int64
 	// contested means that producers write new keys.
 	contested bool
 }
@@ -43,10 +52,6 @@ func idOf(keys *decode.Keys, key []byte) fold.ID {
 // read reads the old keys, then the mapping, then the new keys. In that order the
 // mapping knows every old key, and the least time passes before the writing.
 func (r *run) read(ctx context.Context, s *survey) error {
-	s.oldLog = r.log(r.m.From)
-	if s.newLog = s.oldLog; !r.m.InPlace() {
-		s.newLog = r.log(r.m.To)
-	}
 	if err := r.follow(ctx, s.oldLog, r.sinks(s, oldSide)); err != nil {
 		return err
 	}
@@ -106,6 +111,8 @@ func (r *run) sinks(s *survey, topic side) func(int32) replay.Sink {
 					s.late.Add(1)
 				} else if rec.by == byRetire && r.marks.own(raw) {
 					s.retired.Store(true)
+				} else if c != nil && rec.by == byRollback && c.after(rec) {
+					s.rolledBack.Store(true)
 				}
 				return s.byOld.Add(rec.note(idOf(oldKeys, rec.key), recordNote))
 			}
@@ -114,7 +121,9 @@ func (r *run) sinks(s *survey, topic side) func(int32) replay.Sink {
 			}
 			if old, ok := r.marks.oldID(raw); ok && rec.by == byPublish {
 				rec.other = idBytes(old)
-				if err := s.byOld.Add((&record{other: rec.key}).note(old, linkNote)); err != nil {
+				link := record{other: rec.key}
+				link.partition, link.offset = originOf(raw)
+				if err := s.byOld.Add(link.note(old, linkNote)); err != nil {
 					return err
 				}
 			}
@@ -129,19 +138,23 @@ type oldVisit func(c cell, unmapped string) error
 // translate takes each old key through the mapping, and leaves what it means under its new key.
 func (r *run) translate(ctx context.Context, s *survey, visit oldVisit) error {
 	defer s.byOld.Close()
-	return fold.Each(ctx, func(_ fold.ID, _ []fold.Entry, notes []fold.Note) error {
+	return fold.Each(ctx, func(id fold.ID, _ []fold.Entry, notes []fold.Note) error {
 		cells := cellsOf(append(recordsOf(notes, savedNote), recordsOf(notes, recordNote)...))
-		pairs, links := recordsOf(notes, mappingNote), recordsOf(notes, linkNote)
+		rows, links := rowsOf(notes), recordsOf(notes, linkNote)
+		if err := r.forwardAbsent(s, id, cells, links); err != nil {
+			return err
+		}
 		if cells == nil && r.reversing {
-			if key, _ := r.target(pairs, nil); key != nil {
-				return r.forward(s, record{key: pairs[0].key}, unbornNote, key)
+			if key, _ := r.target(rows, nil); key != nil {
+				// Only a rollback can tell whether it will use the row, so the note takes it along.
+				return r.forward(s, record{key: rows[0].oldKey, value: rows[0].flaw.pack()}, unbornNote, key)
 			}
 		}
 		if len(cells) > 1 && slices.ContainsFunc(cells, func(c cell) bool { return c.live() }) && !r.reversing {
 			s.problems.add(splitOld, r.example(cells[0].record, oldSide))
 		}
 		for _, c := range cells {
-			why, err := r.translateCell(s, c, pairs, links)
+			why, err := r.translateCell(s, c, rows, links)
 			if err == nil && visit != nil {
 				err = visit(c, why)
 			}
@@ -153,13 +166,13 @@ func (r *run) translate(ctx context.Context, s *survey, visit oldVisit) error {
 	}, s.byOld)
 }
 
-func (r *run) translateCell(s *survey, c cell, pairs, links []record) (unmapped string, err error) {
+func (r *run) translateCell(s *survey, c cell, rows []mappingRow, links []record) (unmapped string, err error) {
 	rec, kind := c.record, goneNote
 	var value []byte
 	if c.earlier != nil {
 		value = c.earlier.value // a tombstone has no field to map by
 	}
-	key, why := r.target(pairs, value)
+	key, why := r.target(rows, value)
 	if r.m.InPlace() && r.sideOf(c.key) == neither {
 		key, why = nil, noSide
 	}
@@ -170,6 +183,11 @@ func (r *run) translateCell(s *survey, c cell, pairs, links []record) (unmapped 
 			s.counts.Unmapped++
 			s.problems.add(why, r.example(c.record, oldSide))
 			kind = strayNote
+		} else if rows != nil && !r.reversing {
+			s.doubts.judge(r.newKeys, rows[0], links)
+		}
+		if why != noSide {
+			s.absence.sawLive(c.record)
 		}
 	case c.erased():
 		if kind = erasedNote; c.earlier != nil {
@@ -199,9 +217,18 @@ func (r *run) forward(s *survey, old record, kind uint8, newKey []byte) error {
 	return s.byNew.Add(old.note(idOf(r.newKeys, newKey), kind))
 }
 
-// survey reads and translates. The caller closes the result, also after an error.
-func (r *run) survey(ctx context.Context, visit oldVisit) (*survey, error) {
-	s := &survey{byOld: fold.NewNotes(r.limits), byNew: fold.NewNotes(r.limits)}
+// newSurvey returns a survey of which nothing is read yet. The caller closes it.
+func (r *run) newSurvey() *survey {
+	s := &survey{byOld: fold.NewNotes(r.limits), byNew: fold.NewNotes(r.limits), oldLog: r.log(r.m.From), absence: newAbsence()}
+	s.newLog = s.oldLog
+	if !r.m.InPlace() {
+		s.newLog = r.log(r.m.To)
+	}
+	return s
+}
+
+// survey reads and translates.
+func (r *run) survey(ctx context.Context, s *survey, visit oldVisit) error {
 	err := r.read(ctx, s)
 	if err == nil && r.reversing {
 		err = r.readBackups(s)
@@ -209,5 +236,8 @@ func (r *run) survey(ctx context.Context, visit oldVisit) (*survey, error) {
 	if err == nil {
 		err = r.translate(ctx, s, visit)
 	}
-	return s, err
+	if err = cmp.Or(err, r.o.Registry.Err()); err == nil {
+		s.extent = cluster.Whole()
+	}
+	return err
 }

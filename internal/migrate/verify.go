@@ -13,6 +13,7 @@ import (
 	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/retry"
 	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/writegate"
 )
 
 const maxRounds = 5
@@ -61,13 +62,14 @@ func (p *pair) position() (sum int64) {
 // compareOnce reads both sides. In the first round every key that differs is a suspect. Later only
 // the suspects count: one that matches is cleared, and one that is unchanged and differs is found.
 func (r *run) compareOnce(ctx context.Context, suspects, next *fold.Notes, found *problems) (*survey, error) {
-	s, err := r.survey(ctx, nil)
+	s := r.newSurvey()
 	defer s.close()
-	if err != nil {
+	if err := r.survey(ctx, s, nil); err != nil {
 		return s, err
 	}
 	var oldSum, newSum uint64
-	err = r.pairs(ctx, s, func(p *pair) error {
+	loses := writegate.Retention(r.snapshot.Topic(r.m.From)) != ""
+	err := r.pairs(ctx, s, func(p *pair) error {
 		if p.winner != nil {
 			oldSum += fold.Share(p.id, r.values.Record(p.winner.value).Digest)
 		}
@@ -84,6 +86,8 @@ func (r *run) compareOnce(ctx context.Context, suspects, next *fold.Notes, found
 			return next.Add(fold.Note{ID: p.id, Kind: suspectNote, Offset: p.position()})
 		case cause == missingNew:
 			found.add(cause, r.example(*p.winner, oldSide))
+		case p.restsOnAbsence() && (loses || isTrimmed(*p.absent, s.oldLog)):
+			found.add(expired, r.example(p.cell.record, newSide))
 		default:
 			found.add(cause, r.example(p.cell.record, newSide))
 		}
@@ -110,6 +114,7 @@ func (r *run) compare(ctx context.Context) error {
 			r.tell(s.problems)
 			r.tell(found)
 			r.judgeWhole(s)
+			r.judgeRetention(r.m.From)
 			return r.drillTarget(ctx)
 		}
 		r.o.Progress(fmt.Sprintf("rechecking %s in %s", phrase.Count(next.Len(), "key"), r.o.Settle))
@@ -118,19 +123,18 @@ func (r *run) compare(ctx context.Context) error {
 }
 
 func (r *run) judgeWhole(s *survey) {
-	unknown := func(cause string) {
-		r.findings = append(r.findings, rules.Must(rules.MigrateDiffers).Unknown(r.m.Pos, finding.Finding{Topic: r.m.To, Count: s.counts.InFlight}, cause))
+	unknown := func(cause, fix string) {
+		r.findings = append(r.findings, rules.Must(rules.MigrateDiffers).Unknown(r.m.Pos, finding.Finding{Topic: r.m.To, Count: s.counts.InFlight, Fix: fix}, cause))
 	}
 	if s.counts.InFlight > 0 {
-		unknown(phrase.Count(s.counts.InFlight, "key") + " kept changing and never matched")
+		unknown(phrase.Count(s.counts.InFlight, "key")+" kept changing and never matched", "Keep `migrate publish --follow` running, and verify with a longer --settle.")
 	}
 	if s.counts.OldKeys+s.counts.NewKeys == 0 {
-		unknown("both sides are empty, which proves nothing")
+		unknown("both sides are empty, which proves nothing", "Check -b and --env, and verify once the old topic has keys.")
 	}
 	if late := s.late.Load(); late > 0 {
 		r.add(rules.MigrateDiffers, finding.Finding{
 			Topic: r.m.From, Cause: "after-cutover", Count: late, Message: "producers wrote " + phrase.Count(late, "record") + " under old keys after the cutover",
-			Fix: "Stop them, publish, and record the cutover again.",
 		})
 	}
 }
@@ -157,7 +161,8 @@ func (r *run) drillTarget(ctx context.Context) error {
 	}
 	for _, f := range result.Findings {
 		if f.Level == finding.Error {
-			f.Rule, f.Message = rules.MigrateDiffers, "against the target's source ("+f.Rule+"), "+f.Message
+			f.Message = "against the target's source (" + f.Rule + "), " + f.Message
+			f.Rule = rules.MigrateDiffers
 		}
 		r.findings = append(r.findings, f)
 	}

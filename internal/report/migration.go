@@ -20,7 +20,9 @@ type Migration struct {
 	MinCompactionLag int64  `json:"min_compaction_lag_ms,omitempty"`
 	Backup           string `json:"backup,omitempty"`
 	Gates            []Gate `json:"gates,omitempty"`
-	Planned          bool   `json:"-"`
+	// GatesLeft counts the gates that are unmet or unknown. Only status has it.
+	GatesLeft *int `json:"gates_left,omitempty"`
+	Planned   bool `json:"-"`
 }
 
 // Counts are the two sides before anything was written.
@@ -46,6 +48,13 @@ type Writes struct {
 	Reemitted int64 `json:"reemitted"`
 }
 
+// Add adds more to the counts.
+func (w *Writes) Add(more Writes) {
+	w.Values += more.Values
+	w.Tombstones += more.Tombstones
+	w.Reemitted += more.Reemitted
+}
+
 // Total counts them all.
 func (w Writes) Total() int64 { return w.Values + w.Tombstones + w.Reemitted }
 
@@ -63,6 +72,17 @@ type Gate struct {
 	// State is observed, attested, unmet or unknown.
 	State    string `json:"state"`
 	Evidence string `json:"evidence"`
+}
+
+// progress says how many gates are left, so that a status which passes is not taken for a finished migration.
+func (m *Migration) progress() []string {
+	switch {
+	case m == nil || m.GatesLeft == nil:
+		return nil
+	case *m.GatesLeft == 0:
+		return []string{"all gates met"}
+	}
+	return []string{fmt.Sprintf("%d of %d gates left", *m.GatesLeft, len(m.Gates))}
 }
 
 func (p *page) migration(m *Migration) {
