@@ -51,8 +51,8 @@ func TestATopicThatIsLostWhileTheSourceIsReadIsUnknown(t *testing.T) {
 // A change gives the nth state of a busy key: its row's value, and the value that is published for it.
 type change func(n int) (row, published int)
 
-// keepChanging updates the row a of t(k, v, n) and publishes each update, until stop is called.
-func (w *world) keepChanging(db *sql.DB, next change) (stop func()) {
+// keepChanging updates the row a of t(k, v, n) and publishes each update, from the version first until stop is called.
+func (w *world) keepChanging(db *sql.DB, next change, first int) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cl := w.client(kgo.ProducerLinger(0))
 	step := func(n int) {
@@ -65,10 +65,10 @@ func (w *world) keepChanging(db *sql.DB, next change) (stop func()) {
 			w.Error(err)
 		}
 	}
-	step(1)
+	step(first)
 	var worker sync.WaitGroup
 	worker.Go(func() {
-		for n := 2; ctx.Err() == nil; n++ {
+		for n := first + 1; ctx.Err() == nil; n++ {
 			step(n)
 		}
 	})
@@ -79,7 +79,7 @@ func (w *world) keepChanging(db *sql.DB, next change) (stop func()) {
 
 func (w *world) busyKey(next change) (stop func()) {
 	w.stateTopic(1)
-	return w.keepChanging(w.sqlite("db", "create table t (k text, v, n)", "insert into t values ('a', 0, 0)"), next)
+	return w.keepChanging(w.sqlite("db", "create table t (k text, v, n)", "insert into t values ('a', 0, 0)"), next, 1)
 }
 
 const (

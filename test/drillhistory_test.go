@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/topicguard/topicguard/internal/testenv"
 )
 
 func TestCheckAndWatchFailWhileTheNewestDrillFails(t *testing.T) {
@@ -39,6 +41,8 @@ func TestCheckAndWatchFailWhileTheNewestDrillFails(t *testing.T) {
 	w.run(check).exits(0)
 	x.shows("/metrics", passing)
 
+	w.drill(history + " --timeout 100ms -b " + testenv.FreeAddr()).exits(3)
+	w.run(check).exits(3).finds("unknown state/failing @s")
 	w.runArgs(w.Context(), nil, "drill", "--history", w.path("history"), "--rebuild", "exit 7").exits(7)
 	w.run(check).exits(1).finds("error state/failing @s")
 	if r := w.run("check --only state/failing"); r.exit == 0 {

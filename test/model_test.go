@@ -15,28 +15,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A partitionLog is one partition's committed records, each a key and a value.
-type partitionLog [][2]string
-
-// rebuildsOf returns the state of a consumer with one map, for every order in which it can read the partitions.
-func rebuildsOf(state map[string]string, unread []partitionLog) (states []map[string]string) {
-	if len(unread) == 0 {
-		return []map[string]string{state}
-	}
-	for i, log := range unread {
-		next := maps.Clone(state)
-		for _, record := range log {
-			if record[1] == "∅" {
-				delete(next, record[0])
-			} else {
-				next[record[0]] = record[1]
-			}
-		}
-		states = append(states, rebuildsOf(next, slices.Concat(unread[:i], unread[i+1:]))...)
-	}
-	return states
-}
-
 // wrongKeys returns the keys that some rebuild gets wrong, and counts those that some rebuild has.
 // Each key is also updated where it belongs, which shows a second copy that happens to have the same value.
 func wrongKeys(logs []partitionLog, rows map[string]string, home func(key string) int) (wrong []string, live int64) {

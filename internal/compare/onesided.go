@@ -46,7 +46,7 @@ func (o *OneSided) Suspicion(format contract.Format, liveKeys int64) string {
 	case oneSided < manyOneSided:
 		return ""
 	case o.inTopic > 4*o.inSource:
-		return "the source lacks most of the topic's keys, so see source.url, source.table and source.where, and that the source is filled"
+		return "the source lacks most of the topic's keys, so see source.url, source.table and source.where, and whether a TRUNCATE or a failed load left it short"
 	case o.inSource > 4*o.inTopic:
 		return "the topic lacks most of the source's keys, so see source.url, source.table and source.where, and that a first snapshot was published"
 	}

@@ -5,6 +5,7 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,19 +98,24 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	result := Result{Snapshot: k.Read(ctx, q), Drills: []report.Drill{}}
 	s := result.Snapshot
 	result.Findings = rules.Check(c, s, o.Rules.Only(rules.ClusterID, rules.TopicMissing, "state"), time.Now())
-	if s.Unreachable != "" || rules.WrongCluster(c, s.ID) != nil {
+	if rules.WrongCluster(c, s.ID) != nil && s.Unreachable == "" {
 		result.Judged = true
 		return result, nil
 	}
-	rebuilt, err := result.rebuild(ctx, o)
-	if err != nil {
-		return result, err
+	var rebuilt time.Duration
+	if s.Unreachable == "" {
+		var err error
+		if rebuilt, err = result.rebuild(ctx, o); err != nil {
+			return result, err
+		}
 	}
+	// Where nothing can be drilled, the history must still learn that no topic passed.
+	canDrill := s.Unreachable == "" && (result.RebuildExit == nil || *result.RebuildExit == 0)
 	var errs []error
 	for _, t := range c.Topics {
 		r := newRun(k, c, t, s, o)
 		r.o.Registry, r.figures.RebuildSeconds = o.Registry.Apart(), rebuilt.Seconds()
-		if result.RebuildExit == nil || *result.RebuildExit == 0 {
+		if canDrill {
 			errs = append(errs, result.drill(ctx, c, r))
 		}
 		if ctx.Err() != nil {
@@ -155,7 +161,7 @@ func (result *Result) rebuild(ctx context.Context, o Options) (time.Duration, er
 }
 
 func newRun(k *kafka.Client, c *contract.Contract, t *contract.Topic, s *cluster.Snapshot, o Options) *run {
-	r := &run{k: k, o: o, topic: t, seen: s.Topic(t.Name), clusterID: s.ID.Value, limits: limits(o.Memory)}
+	r := &run{k: k, o: o, topic: t, seen: s.Topic(t.Name), clusterID: cmp.Or(s.ID.Value, c.Cluster.ID.Value), limits: limits(o.Memory)}
 	r.figures = report.Drill{Topic: t.Name, EndOffsets: map[int32]int64{}}
 	r.judge.Silenced = silenced(c, t, o.Rules)
 	if o.Key != nil {

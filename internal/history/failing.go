@@ -42,8 +42,11 @@ func (h *History) Failing(c *contract.Contract, cluster string) []finding.Findin
 // standingTrouble returns the newest drill that did not pass, unless a later pass has looked at as much as it did.
 func (h *History) standingTrouble(topic, cluster string) (Run, bool) {
 	var passes []Run
-	for _, run := range h.of(topic, cluster) {
+	for _, run := range h.of(topic, "") {
+		// A drill that reached no cluster may have been meant for this one.
+		maybeHere := run.Cluster == "" && run.Verdict != finding.Pass
 		switch {
+		case cluster != "" && run.Cluster != cluster && !maybeHere:
 		case run.Verdict == finding.Pass && run.Complete && !run.hadNoSource():
 			return Run{}, false
 		case run.Verdict == finding.Pass:

@@ -25,7 +25,7 @@ var stateRules = []*Rule{
 		ID: "state/policy", Level: finding.Error,
 		Holds: "A state topic is compact-only.",
 		Why:   "With `delete` in its policy, retention drops live keys, and a rebuild misses them.",
-		Fix:   "Declare `cleanup.policy: compact`, and apply it.",
+		Fix:   "Declare `cleanup.policy: compact`, and apply it. If the topic has records, that takes `--allow data-loss`, since compaction keeps only each key's last one.",
 		Notes: "Where the key is not declared, `lint` judges Kafka's default. So it does for the other state rules.",
 	}, topicconfig.CleanupPolicy, judgePolicy, isState),
 	onValue(&Rule{
