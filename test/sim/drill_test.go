@@ -31,6 +31,9 @@ func TestDrill(t *testing.T) {
 				p.work()
 			}
 		}
+		if left == "drill/source" {
+			p.doubleRow()
+		}
 
 		r, disturbed, harmed := p.drillDisturbed(drill)
 		faults := slices.DeleteFunc(p.faults(), func(f rebuildFault) bool { return f.excusedBy(left) })

@@ -171,11 +171,7 @@ func (p *publisher) slip() {
 		p.publish(c)
 		p.send(&kgo.Record{Topic: drilledTopic, Partition: stray.Partition, Key: stray.Key})
 	case 5:
-		p.note("the row %d is doubled", c.key)
-		p.exec("insert into t select k, v + ?, n from t where k = ?", p.IntN(2), c.key)
-		if p.oneIn(2) {
-			p.send(p.record(c))
-		}
+		p.doubleRow()
 	case 6:
 		if n := p.partitions(drilledTopic); n < 4 {
 			p.must(p.grow(drilledTopic, n+1))
@@ -186,6 +182,19 @@ func (p *publisher) slip() {
 			p.note("retention runs")
 			p.kafka.ApplyRetention()
 		}
+	}
+}
+
+// doubleRow gives a key a second row, as a careless join does. The topic may have another value than either.
+func (p *publisher) doubleRow() {
+	c := p.anyChange()
+	c.deleted = false
+	p.publish(c)
+	p.note("the row %d is doubled", c.key)
+	p.exec("insert into t select k, v + ?, n from t where k = ?", p.IntN(2), c.key)
+	if p.oneIn(3) {
+		c.value++
+		p.send(p.record(c))
 	}
 }
 
