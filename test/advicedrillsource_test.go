@@ -77,21 +77,18 @@ var _ = addAdvice(adviceTable{
 		w.drill("--source " + w.write("t.csv", "key,value\na,1\n")).exits(0).silentOn("drill/different")
 	}},
 	"drill/different seen-in-passing": {Follow: func(w *world) {
-		stop := w.busyKey(faithful)
+		key := w.busyKey()
 		w.state(busyUnversioned)
-		w.drill(busySettle).exits(0).advises("warning drill/different @s", "seen-in-passing", "Declare value.version")
+		key.drill(faithful).exits(0).advises("warning drill/different @s", "seen-in-passing", "Declare value.version")
 		w.state(busyVersioned)
-		w.drill(busySettle).exits(0).causes().advises("info drill/different @s", "seen-in-passing", "when they are at rest")
-		stop()
-		w.drill(busySettle).exits(0).silentOn("drill/different")
+		key.drill(faithful).exits(0).causes().advises("info drill/different @s", "seen-in-passing", "when they are at rest")
+		w.drill("").exits(0).silentOn("drill/different")
 	}},
 	"drill/different differs-at-same-version": {Follow: func(w *world) {
-		stop := w.busyKey(func(n int) (int, int) { return n, n - 1 })
+		key := w.busyKey()
 		w.state(busyVersioned)
-		w.drill(busySettle).advises("error drill/different @s", "differs-at-same-version", "send the row as it is after each change")
-		stop()
-		w.keepChanging(w.sqlite("db"), faithful, 1_000_000)
-		w.drill(busySettle).exits(0).causes()
+		key.drill(oneBehind).advises("error drill/different @s", "differs-at-same-version", "send the row as it is after each change")
+		key.drill(faithful).exits(0).causes()
 	}},
 	"drill/undecodable unknown-schema": {Follow: func(w *world) {
 		right, records := w.registry("avro")

@@ -1,15 +1,14 @@
 package test
 
 import (
-	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/topicguard/topicguard/internal/drill"
 	"github.com/topicguard/topicguard/internal/finding"
@@ -48,62 +47,61 @@ func TestATopicThatIsLostWhileTheSourceIsReadIsUnknown(t *testing.T) {
 	}
 }
 
-// A change gives the nth state of a busy key: its row's value, and the value that is published for it.
-type change func(n int) (row, published int)
-
-// keepChanging updates the row a of t(k, v, n) and publishes each update, from the version first until stop is called.
-func (w *world) keepChanging(db *sql.DB, next change, first int) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	cl := w.client(kgo.ProducerLinger(0))
-	step := func(n int) {
-		row, published := next(n)
-		if _, err := db.Exec("update t set v = ?, n = ?", row, n); err != nil {
-			w.Error(err)
-		}
-		time.Sleep(5 * time.Millisecond)
-		if err := cl.ProduceSync(context.Background(), w.record("@s", fmt.Sprintf(`a={"v":%d,"n":%d}`, published, n))).FirstErr(); err != nil {
-			w.Error(err)
-		}
-	}
-	step(first)
-	var worker sync.WaitGroup
-	worker.Go(func() {
-		for n := first + 1; ctx.Err() == nil; n++ {
-			step(n)
-		}
-	})
-	stop = func() { cancel(); worker.Wait() }
-	w.Cleanup(stop)
-	return stop
+// A busyKey is the key a of @s and of the table t(k, v, n). Its versions count up.
+type busyKey struct {
+	w       *world
+	db      *sql.DB
+	mu      sync.Mutex
+	version int
 }
 
-func (w *world) busyKey(next change) (stop func()) {
+func (w *world) busyKey() *busyKey {
 	w.stateTopic(1)
-	return w.keepChanging(w.sqlite("db", "create table t (k text, v, n)", "insert into t values ('a', 0, 0)"), next, 1)
+	return &busyKey{w: w, db: w.sqlite("db", "create table t (k text, v, n)", "insert into t values ('a', 0, 0)")}
+}
+
+// A habit gives a version's value in the row, and the value that is published for it.
+type habit func(version int) (row, published int)
+
+// drill changes the key each time that the drill asks for offsets, so that the key never rests.
+func (k *busyKey) drill(values habit) result {
+	cl := k.w.producer()
+	defer cl.Close()
+	return k.w.drill("", tap(func(key kmsg.Key, _ []byte) error {
+		if key != kmsg.ListOffsets {
+			return nil
+		}
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.version++
+		row, published := values(k.version)
+		_, err := k.db.Exec("update t set v = ?, n = ?", row, k.version)
+		record := k.w.record("@s", fmt.Sprintf(`a={"v":%d,"n":%d}`, published, k.version))
+		return errors.Join(err, cl.ProduceSync(k.w.Context(), record).FirstErr())
+	}).option())
 }
 
 const (
 	busyUnversioned = "source: {url: 'sqlite:db', table: t, key: k, fields: [v]}"
 	busyVersioned   = "value: {version: n}, source: {url: 'sqlite:db', table: t, key: k, fields: [v, n]}"
-	busySettle      = "--settle 300ms"
 )
 
-func faithful(n int) (row, published int) { return n, n }
+func faithful(n int) (row, published int)  { return n, n }
+func oneBehind(n int) (row, published int) { return n, n - 1 }
 
 func TestABusyKeyWithWrongValuesIsNoPlainPass(t *testing.T) {
-	for name, next := range map[string]change{
-		"the previous value": func(n int) (int, int) { return n, n - 1 },
+	for name, values := range map[string]habit{
+		"the previous value": oneBehind,
 		"an inverted flag":   func(n int) (int, int) { return n % 2, 1 - n%2 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			w := fakeWorld(t)
-			w.busyKey(next)
+			key := w.busyKey()
 			w.state(busyUnversioned)
-			w.drill(busySettle).causes("warning drill/different seen-in-passing 1").says(`"seen_in_passing": 1`)
+			key.drill(values).causes("warning drill/different seen-in-passing 1").says(`"seen_in_passing": 1`)
 			for _, state := range []string{busyVersioned, "value: {version: n, ignore: [n]}, " + plainSource} {
 				w.state(state)
-				w.drill(busySettle).exits(1).causes("error drill/different differs-at-same-version 1")
+				key.drill(values).exits(1).causes("error drill/different differs-at-same-version 1")
 			}
 		})
 	}
