@@ -26,6 +26,7 @@ func (w *world) rehearse(flags string, command ...string) result {
 	r := w.runArgs(w.Context(), nil, slices.Concat([]string{"rehearse", "--format", "text", "--report", "json=" + copied}, strings.Fields(flags), []string{"--"}, command)...)
 	if data, _ := os.ReadFile(copied); len(data) > 0 {
 		w.must(json.Unmarshal(data, &r.Report))
+		r.checkAdvice()
 	}
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -77,6 +78,18 @@ func (a *app) take(step []string) (err error) {
 			_, err = topicguard.Ensure(a.ctx, a.client(), contract)
 		}
 		return err
+	case "produce":
+		return a.client(kgo.AllowAutoTopicCreation()).ProduceSync(a.ctx, &kgo.Record{Topic: args[0]}).FirstErr()
+	case "assign":
+		a.assign(args[0])
+	case "subscribe": // as librdkafka does: to those of the topics that exist
+		topics, err := kadm.NewClient(a.client()).ListTopics(a.ctx, args[1:]...)
+		if err != nil {
+			return err
+		}
+		if existing := slices.DeleteFunc(args[1:], func(t string) bool { return !topics.Has(t) }); len(existing) > 0 {
+			a.join(kgo.ConsumerGroup(args[0]), kgo.ConsumeTopics(existing...))
+		}
 	case "heartbeat":
 		return a.heartbeat(args[0], args[1])
 	default:
@@ -130,6 +143,25 @@ func (a *app) join(opts ...kgo.Opt) {
 	joined := make(chan struct{}, 100)
 	a.client(append(opts, kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) { joined <- struct{}{} }))...)
 	<-joined
+}
+
+// assign reads a topic without a group, and like a global table dies if it is absent.
+func (a *app) assign(topic string) {
+	if topics, err := kadm.NewClient(a.client()).ListTopics(a.ctx, topic); err != nil || !topics.Has(topic) {
+		os.Exit(1)
+	}
+	fetched := make(fetchHook, 1)
+	a.client(kgo.ConsumeTopics(topic), kgo.FetchMaxWait(10*time.Millisecond), kgo.WithHooks(fetched))
+	<-fetched
+}
+
+// A fetchHook is signalled when a fetch has been answered.
+type fetchHook chan struct{}
+
+func (h fetchHook) OnBrokerRead(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, _ error) {
+	if key == int16(kmsg.Fetch) && len(h) == 0 {
+		h <- struct{}{}
+	}
 }
 
 // heartbeat joins by KIP-848, to a topic or to a /pattern.

@@ -28,11 +28,12 @@ func (sys System) rehearse() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rehearse [flags] -- CMD [ARG...]",
 		Short: "Run an app against an embedded broker, and compare what it declares with the contract",
-		Long: `Run an app against an embedded broker, and compare what it declares and reads with the contract.
+		Long: `Run an app against an embedded broker, and compare what it declares, reads and writes with the contract.
 
 The app gets the broker's address in KAFKA_BOOTSTRAP_SERVERS, SPRING_KAFKA_BOOTSTRAP_SERVERS and the like,
 and in place of {broker} in its arguments. It keeps its streams, and the report goes to standard error.
-If it looks up a topic that was created for it, it is run once more, to see whether it would create that topic.`,
+It may be run again: with a topic that it asked for and did not find, to see whether it would use that topic,
+and without one that was created for it, to see whether it would create that topic.`,
 		Example: `  topicguard rehearse --write -- java -jar app.jar
   topicguard rehearse --owner payment -- ./payment --brokers {broker}
   topicguard rehearse --race -- java -jar app.jar`,
@@ -120,6 +121,9 @@ func (f *rehearseFlags) judged() rules.Selection {
 func (f *rehearseFlags) run(ctx context.Context, sys System, args []string) (*report.Report, error) {
 	if refusal := f.mayWrite(); refusal != nil {
 		return refused(report.New("rehearse", f.o.Contract, nil, f.rules, nil, f.out.level()), refusal), nil
+	}
+	if f.write {
+		f.readOldDraft(sys)
 	}
 	rec, code, err := rehearse.Run(ctx, child.Command{Args: args, Stdin: sys.Stdin, Stdout: sys.Stdout, Stderr: sys.Stderr}, f.o)
 	if err != nil {

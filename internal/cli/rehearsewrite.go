@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -36,6 +37,21 @@ func (f *rehearseFlags) checkWrite() error {
 	return err
 }
 
+// readOldDraft lets the file that is to be replaced say which topics the app needs before it starts.
+func (f *rehearseFlags) readOldDraft(sys System) {
+	old := scopeFlags{files: []string{f.draftPath()}}
+	c, _, err := old.load(sys)
+	if err != nil {
+		return // it may be absent, or be no contract
+	}
+	for _, g := range c.Groups {
+		g.Owner = cmp.Or(g.Owner, f.draftOwner())
+	}
+	f.o.Contract = c
+}
+
+func (f *rehearseFlags) draftOwner() string { return append(f.o.Owners, "")[0] }
+
 func (f *rehearseFlags) mayWrite() error {
 	if _, err := os.Lstat(f.draftPath()); f.write && !f.yes && err == nil {
 		return fmt.Errorf("%s exists; name another file with -f, or replace it with --yes", f.draftPath())
@@ -54,7 +70,7 @@ func (f *rehearseFlags) draft(sys System, rec *rules.Recording, code *int) (*rep
 		sys.say(f.draftPath() + " was not written")
 		return f.judge(&rec.App, contract.Filter{}, rec, code)
 	}
-	data, c, err := rehearse.Draft(rec, f.draftPath(), append(f.o.Owners, "")[0])
+	data, c, err := rehearse.Draft(rec, f.draftPath(), f.draftOwner())
 	if err != nil {
 		return nil, err
 	}

@@ -49,6 +49,9 @@ func draftTopic(t *Topic, profiles []profile) *yaml.Node {
 	putText(n, "profile", base)
 	putText(n, "owner", t.Owner)
 	putText(n, "description", t.Description)
+	if t.Ungrouped {
+		put(n, "read_without_group", plain("true"))
+	}
 	if own.addTo(n); t.State != nil {
 		put(n, "state", &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle, LineComment: "to fill in: key, value, tombstones, source"})
 	} else if len(own.config) == 0 && t.Description == "" {

@@ -18,7 +18,7 @@ import (
 // kfake's own hooks can neither tell connections apart nor see a response.
 type Tap func(kmsg.Request) func(kmsg.Response)
 
-// Tap gives each later connection a tap of its own. Produce, Fetch and ApiVersions pass it by.
+// Tap gives each later connection a tap of its own. ApiVersions passes it by, and it cannot change a Produce or a Fetch.
 func (b *Broker) Tap(newTap func() Tap) { b.newTap.Store(&newTap) }
 
 type listener struct {
@@ -36,14 +36,15 @@ func (l listener) Accept() (net.Conn, error) {
 	if newTap := l.b.newTap.Load(); newTap != nil {
 		taps = slices.Insert(taps, 0, (*newTap)())
 	}
-	return &conn{Conn: c, taps: taps}, nil
+	return &conn{Conn: c, taps: taps, seesData: len(taps) > 1}, nil
 }
 
 type conn struct {
 	net.Conn
-	taps    []Tap
-	unread  []byte
-	pending sync.Map // correlation id to exchange
+	taps     []Tap
+	seesData bool // a tap wants Produce and Fetch, which are costly to parse
+	unread   []byte
+	pending  sync.Map // correlation id to exchange
 }
 
 // An exchange is a request whose response is to be changed.
@@ -88,11 +89,11 @@ func (c *conn) next() ([]byte, error) {
 func (c *conn) tapped(frame []byte) ([]byte, error) {
 	r := kbin.Reader{Src: frame[4:]}
 	key, version, id, _ := kmsg.Key(r.Int16()), r.Int16(), r.Int32(), r.NullableString()
-	req := key.Request()
+	req, isData := key.Request(), key == kmsg.Produce || key == kmsg.Fetch
 	switch {
 	case req == nil || !r.Ok(): // kfake would panic
 		return nil, errNotKafka
-	case key == kmsg.Produce, key == kmsg.Fetch, key == kmsg.ApiVersions:
+	case key == kmsg.ApiVersions, isData && !c.seesData:
 		return frame, nil
 	}
 	if req.SetVersion(version); req.IsFlexible() {
@@ -106,6 +107,9 @@ func (c *conn) tapped(frame []byte) ([]byte, error) {
 		if edit := tap(req); edit != nil {
 			x.edits = append(x.edits, edit)
 		}
+	}
+	if isData {
+		return frame, nil
 	}
 	if x.edits != nil {
 		c.pending.Store(id, x)

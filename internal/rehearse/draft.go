@@ -2,6 +2,7 @@ package rehearse
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/rules"
@@ -15,7 +16,7 @@ func Draft(rec *rules.Recording, path, owner string) ([]byte, *contract.Contract
 	for _, g := range rec.App.Groups {
 		g.Owner = owner
 	}
-	data, err := contract.Draft(rec.App.Topics, rec.App.Groups)
+	data, err := contract.Draft(slices.Concat(rec.App.Topics, onlyUsed(rec)), rec.App.Groups)
 	if err != nil {
 		return nil, nil, fmt.Errorf("drafting the contract: %w", err)
 	}
@@ -24,4 +25,16 @@ func Draft(rec *rules.Recording, path, owner string) ([]byte, *contract.Contract
 		return nil, nil, fmt.Errorf("what the app declares makes no valid contract: %w", err)
 	}
 	return data, c, nil
+}
+
+// onlyUsed returns the topics that the app writes, or reads without a group, and does not declare. They may be another owner's.
+func onlyUsed(rec *rules.Recording) (topics []*contract.Topic) {
+	names := slices.Concat(rec.Produced, rec.Ungrouped)
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if rec.App.Topic(name) == nil {
+			topics = append(topics, &contract.Topic{Name: name, Ungrouped: slices.Contains(rec.Ungrouped, name)})
+		}
+	}
+	return topics
 }

@@ -9,12 +9,17 @@ import (
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/rules"
 )
 
 // A group is all that the app's members of one have asked for.
 type group struct {
 	joined                          bool
 	subscribed, patterns, committed map[string]bool
+	// held counts the partitions of each topic in the last classic assignment.
+	held map[string]int
+
+	streams, toldToStop bool
 }
 
 func (g *group) isUsed() bool { return g.joined || len(g.committed) > 0 }
@@ -56,8 +61,11 @@ func (r *recorder) recordGroup(req kmsg.Request) {
 			// Connect's and others' bytes are not a consumer's.
 			if m := new(kmsg.ConsumerMemberMetadata); req.ProtocolType == "consumer" && m.ReadFrom(protocol.Metadata) == nil {
 				r.join(req.Group, m.Topics, "")
+				r.groups[req.Group].streams = protocol.Name == streamsAssignor
 			}
 		}
+	case *kmsg.SyncGroupRequest:
+		r.assign(req)
 	case *kmsg.ConsumerGroupHeartbeatRequest:
 		r.join(req.Group, req.SubscribedTopicNames, text(req.SubscribedTopicRegex))
 	case *kmsg.OffsetCommitRequest:
@@ -82,6 +90,37 @@ func (r *recorder) join(name string, topics []string, pattern string) {
 	if pattern != "" {
 		g.patterns[pattern] = true
 	}
+}
+
+// assign records what the leader hands out. The other members' requests have no assignments.
+func (r *recorder) assign(req *kmsg.SyncGroupRequest) {
+	g := r.groups[req.Group]
+	if g == nil || !g.joined || len(req.GroupAssignment) == 0 {
+		return
+	}
+	g.held, g.toldToStop = map[string]int{}, false
+	for _, member := range req.GroupAssignment {
+		var assignment kmsg.ConsumerMemberAssignment
+		if assignment.ReadFrom(member.MemberAssignment) != nil {
+			continue
+		}
+		for _, t := range assignment.Topics {
+			g.held[t.Topic] += len(t.Partitions)
+		}
+		g.toldToStop = g.toldToStop || g.streams && tellsToStop(assignment.UserData)
+	}
+	r.note("assign", req.Group, g.held)
+}
+
+// blindTo returns the topics of which a group was given fewer partitions than there are now.
+func (r *recorder) blindTo(name string) (blind []rules.BlindGroup) {
+	held := r.groups[name].held
+	for _, topic := range slices.Sorted(maps.Keys(held)) {
+		if partitions := len(r.b.PartitionInfos(topic)); held[topic] > 0 && held[topic] < partitions {
+			blind = append(blind, rules.BlindGroup{Group: name, Topic: topic, Held: held[topic], Partitions: partitions})
+		}
+	}
+	return blind
 }
 
 func (r *recorder) commit(name, topic string) {

@@ -27,12 +27,16 @@ type recorder struct {
 	standIns map[string]bool
 	missed   map[string]bool // topics that a client was told are absent
 	seeds    map[string]bool // topics that were created for the app, and whether it has looked for each
+	deleted  map[string]bool
+
+	produced, fetched map[string]bool
 }
 
 func newRecorder(b *embedded.Broker, o Options) *recorder {
 	return &recorder{
 		Options: o, b: b, news: make(chan struct{}, 1), seen: map[string]bool{},
 		topics: map[string]*topic{}, groups: map[string]*group{}, standIns: map[string]bool{}, missed: map[string]bool{}, seeds: map[string]bool{},
+		deleted: map[string]bool{}, produced: map[string]bool{}, fetched: map[string]bool{},
 	}
 }
 
@@ -54,6 +58,7 @@ func (r *recorder) tap() embedded.Tap {
 		defer r.mu.Unlock()
 		r.recordGroup(req)
 		r.recordSearch(req)
+		r.recordTraffic(req)
 		edit := r.recordTopic(req)
 		if edit == nil {
 			if edit = v.look(req); edit == nil {
@@ -68,12 +73,25 @@ func (r *recorder) tap() embedded.Tap {
 	}
 }
 
-// recording returns a copy of what has been recorded so far.
-func (r *recorder) recording() *rules.Recording {
+// take returns a copy of what has been recorded so far.
+func (r *recorder) take() take {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	rec := &rules.Recording{Faults: map[string]string{}, Doubts: map[string]string{}, Stalled: r.stalled()}
+	r.addTopics(rec)
+	r.addGroups(rec)
+	// At this point the app uses only what its groups read.
+	rec.Ungrouped = slices.DeleteFunc(r.usedTopics(r.fetched), rec.Uses)
+	rec.Produced = r.usedTopics(r.produced)
+	rec.Cut, rec.CutFix = r.deadStreams()
+	return take{Recording: rec, found: r.foundSeeds(), missed: r.unexplained(rec)}
+}
+
+func (r *recorder) addTopics(rec *rules.Recording) {
 	for _, name := range slices.Sorted(maps.Keys(r.topics)) {
+		if r.isStreamsTopic(name) && !r.Contract.Declares(name) {
+			continue
+		}
 		t := r.topics[name]
 		rec.App.Topics, rec.App.Declared = append(rec.App.Topics, t.now.topic(name)), append(rec.App.Declared, name)
 		if fault := t.whyNot(); fault != "" {
@@ -85,13 +103,21 @@ func (r *recorder) recording() *rules.Recording {
 			rec.Races = append(rec.Races, rules.Race{Asked: t.created.topic(name), Ended: r.effective(name)})
 		}
 	}
-	known := slices.Concat(rec.App.Declared, r.Contract.Declared, r.foreign(), slices.Collect(maps.Keys(r.standIns)))
+}
+
+func (r *recorder) addGroups(rec *rules.Recording) {
+	known := slices.Concat(rec.App.Declared, r.Contract.Declared, slices.Collect(maps.Keys(r.seeds)), slices.Collect(maps.Keys(r.standIns)))
 	for _, name := range slices.Sorted(maps.Keys(r.groups)) {
-		if g := r.groups[name]; g.isUsed() {
-			rec.App.Groups = append(rec.App.Groups, g.group(name, known))
+		if !r.groups[name].isUsed() {
+			continue
 		}
+		g, declared := r.groups[name].group(name, known), r.Contract.Group(name)
+		g.Topics = slices.DeleteFunc(g.Topics, func(topic string) bool {
+			return r.isStreamsTopic(topic) && (declared == nil || !slices.Contains(declared.Topics, topic))
+		})
+		rec.App.Groups = append(rec.App.Groups, g)
+		rec.Blind = append(rec.Blind, r.blindTo(name)...)
 	}
-	return rec
 }
 
 // effective reads a topic from the broker.

@@ -23,6 +23,8 @@ type Options struct {
 	Timeout  time.Duration // how long the app has to declare its first thing
 	Idle     time.Duration // and each one after that
 	Progress func(string)
+
+	isRerun bool
 }
 
 // variables get the broker's address. Spring's settings for each kind of client
@@ -35,11 +37,14 @@ var variables = []string{
 
 // Run runs the app until it exits or falls idle. The exit code is nil if the app had to be stopped.
 func Run(ctx context.Context, app child.Command, o Options) (*rules.Recording, *int, error) {
-	first, err := runOnce(ctx, app, o, true)
-	if err == nil && !o.Race && first.Cut == "" {
-		err = first.addHidden(ctx, app, o)
+	t, err := runOnce(ctx, app, o, o.foreign())
+	if err == nil {
+		t, err = t.withMissed(ctx, app, o)
 	}
-	return first.Recording, first.exit, err
+	if err == nil && !o.Race && t.Cut == "" {
+		err = t.addHidden(ctx, app, o)
+	}
+	return t.Recording, t.exit, err
 }
 
 // A take is one run of the app.
@@ -48,18 +53,18 @@ type take struct {
 	exit *int
 	// found has the topics that the app looked for, and that had been created for it.
 	found []string
+	// missed has the topics that it asked for in vain, and then neither created nor used.
+	missed []string
 }
 
-func runOnce(ctx context.Context, app child.Command, o Options, seeded bool) (take, error) {
+func runOnce(ctx context.Context, app child.Command, o Options, seeds []string) (take, error) {
 	b, err := embedded.Start(0, embedded.WithClusterID(cmp.Or(o.Contract.Cluster.ID.Value, embedded.ClusterID)))
 	if err != nil {
 		return take{}, fmt.Errorf("starting the embedded broker: %w", err)
 	}
 	defer b.Close()
 	r := newRecorder(b, o)
-	if seeded {
-		r.seed()
-	}
+	r.seed(seeds)
 	b.Tap(r.tap)
 	o.Progress("rehearsing against an embedded broker at " + b.Addr)
 	p, err := child.Start(ctx, pointedAt(b.Addr, app))
@@ -72,7 +77,7 @@ func runOnce(ctx context.Context, app child.Command, o Options, seeded bool) (ta
 	go func() { exited <- p.Wait(running) }()
 
 	silence := r.await(ctx, p)
-	t := take{Recording: r.recording(), found: r.foundSeeds()} // before the stop: what an app tears down on its way out is no declaration
+	t := r.take() // before the stop: what an app tears down on its way out is no declaration
 	stop()
 	code := <-exited
 	p.Sweep()
@@ -82,8 +87,9 @@ func runOnce(ctx context.Context, app child.Command, o Options, seeded bool) (ta
 	case silence != "":
 		o.Progress("stopped the app, which had declared " + silence)
 		return t, nil
-	case code != 0:
+	case code != 0 && t.Cut == "":
 		t.Cut = fmt.Sprintf("the app exited with %d, so it may not have done all that it would", code)
+		t.CutFix = "See the app's own output for why it failed."
 	}
 	t.exit = &code
 	return t, nil

@@ -13,13 +13,19 @@ import (
 	"github.com/topicguard/topicguard/internal/phrase"
 )
 
-// foreign returns the topics that the app's groups read and that someone else creates.
-func (r *recorder) foreign() []string {
-	owns := func(owner string) bool { return r.Owners == nil || slices.Contains(r.Owners, owner) }
+// foreign returns the topics that the app reads and that someone else creates.
+func (o Options) foreign() []string {
+	owns := func(owner string) bool { return o.Owners == nil || slices.Contains(o.Owners, owner) }
 	var names []string
-	for _, g := range r.Contract.Groups {
+	for _, t := range o.Contract.Topics {
+		// If the app creates the topic too, it can lose the race only while the topic is absent.
+		if t.Ungrouped && (!o.Race || !owns(t.Owner)) {
+			names = append(names, t.Name)
+		}
+	}
+	for _, g := range o.Contract.Groups {
 		for _, name := range g.Topics {
-			if t := r.Contract.Topic(name); owns(g.Owner) && (t == nil || !owns(t.Owner)) {
+			if t := o.Contract.Topic(name); owns(g.Owner) && (t == nil || !owns(t.Owner)) {
 				names = append(names, name)
 			}
 		}
@@ -28,9 +34,8 @@ func (r *recorder) foreign() []string {
 	return slices.Compact(names)
 }
 
-// seed creates the foreign topics as their owners would have. Many apps do not start without them.
-func (r *recorder) seed() {
-	names := r.foreign()
+// seed creates topics as their owners would have. Many apps do not start without them.
+func (r *recorder) seed(names []string) {
 	for _, name := range names {
 		r.seeds[name] = false
 		partitions, config := 1, map[string]string{}
@@ -80,8 +85,6 @@ func (r *recorder) recordSearch(req kmsg.Request) {
 }
 
 func (r *recorder) foundSeeds() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.seeds)), func(name string) bool { return !r.seeds[name] || r.topics[name] != nil })
 }
 
@@ -92,8 +95,7 @@ func (t take) addHidden(ctx context.Context, app child.Command, o Options) error
 		return nil
 	}
 	o.Progress("running the app again without " + phrase.List(t.found, 5) + ", to see whether it would create what it found")
-	o.Progress = func(string) {}
-	again, err := runOnce(ctx, child.Command{Args: app.Args, Env: app.Env}, o, false)
+	again, err := rerun(ctx, app, o, nil)
 	if err != nil {
 		return err
 	}

@@ -69,6 +69,9 @@ func (v *viewer) ask(name string, autoCreate bool) {
 	w.over = w.over || autoCreate || w.asks >= waitAsks && time.Since(w.since) >= waitTime
 	if !w.over {
 		v.missed[name] = true
+		if v.isRerun { // the app has started, and without the topic it may never declare anything
+			v.note("miss", name)
+		}
 	} else if v.b.CreateTopic(name, 1, nil) == nil {
 		v.standIns[name] = true
 	}

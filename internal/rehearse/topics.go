@@ -43,6 +43,7 @@ func (r *recorder) recordTopic(req kmsg.Request) func(kmsg.Response) {
 		for _, name := range r.b.Deleted(req) {
 			delete(r.topics, name)
 			delete(r.standIns, name)
+			r.deleted[name] = true
 		}
 	}
 	return nil
@@ -57,7 +58,8 @@ func (r *recorder) create(name string, s spec) {
 		return
 	}
 	t := &topic{created: &s, now: spec{s.partitions, s.replicas, maps.Clone(s.config)}}
-	if r.Race {
+	// Kafka Streams lets no client of its own auto-create a topic.
+	if r.Race && !r.isStreamsTopic(name) {
 		t.raced = r.standIns[name] || r.b.CreateTopic(name, 1, nil) == nil
 	} else if r.standIns[name] {
 		_ = r.b.DeleteTopic(name) // if it is gone, so much the better

@@ -19,17 +19,23 @@ const (
 var rehearseRules = judgedBy("rehearse",
 	&Rule{
 		ID:    RehearseDiffers,
-		Holds: "The app declares and reads what the contract says, and nothing else.",
+		Holds: "The app declares, reads and writes what the contract says, and nothing else.",
 		Why:   "Where code and contract disagree, whichever reaches the broker first decides, and `check` guards the wrong thing.",
 		Fix:   "Change the code or the contract. If the contract covers several apps, name this one with --owner.",
-		Notes: "A partition count, a replica count or a group's topics that the contract does not state are not judged.",
+		Notes: "A partition count, a replica count or a group's topics that the contract does not state are not judged. " +
+			"Nor are the internal topics of a Kafka Streams app, unless the contract has them.",
+		Causes: []Cause{
+			{finding.CauseNearMiss, "Correct the name in the code or in the contract."},
+			producedCause, noGroupCause,
+		},
 	},
 	&Rule{
-		ID:    RehearseRace,
-		Holds: "A topic that is auto-created just before the app's create arrives still ends as the app declared it.",
-		Why:   "Any client can win that race in production. The topic then runs on broker defaults, and no log says so.",
-		Fix:   "Run `topicguard apply` before the apps start, or have the app grow and configure a topic that \"already exists\".",
-		Notes: "It is judged with --race. Spring's KafkaAdmin does not recover, even with modify-topic-configs=true.",
+		ID:     RehearseRace,
+		Holds:  "A topic that is auto-created just before the app's create arrives still ends as the app declared it, and the app's groups hold all of its partitions.",
+		Why:    "Any client can win that race in production. The topic then runs on broker defaults, and no log says so.",
+		Fix:    "Run `topicguard apply` before the apps start, or have the app grow and configure a topic that \"already exists\".",
+		Notes:  "It is judged with --race. Spring's KafkaAdmin does not recover, even with modify-topic-configs=true.",
+		Causes: []Cause{blindGroupCause, producedCause},
 	},
 )
 
@@ -39,15 +45,20 @@ type Recording struct {
 	App contract.Contract
 	// Faults says why a topic's declaration cannot stand, and Doubts why it was not seen whole.
 	Faults, Doubts map[string]string
-	// Stalled says why a group that the app looked up may have been kept from joining.
+	// Produced has the topics that it wrote, and Ungrouped those that it read without a group.
+	Produced, Ungrouped []string
+	// Stalled says why a group may have been kept from joining, or from subscribing to all of its topics.
 	Stalled map[string]string
 	Races   []Race
-	// Cut says why the app may not have done all that it would.
-	Cut string
+	Blind   []BlindGroup
+	// Cut says why the app may not have done all that it would, and CutFix what to do about that.
+	Cut, CutFix string
 }
 
-// IsEmpty reports whether the app declared no topic and used no group.
-func (r *Recording) IsEmpty() bool { return len(r.App.Topics)+len(r.App.Groups) == 0 }
+// IsEmpty reports whether the app did nothing with a topic or a group.
+func (r *Recording) IsEmpty() bool {
+	return len(r.App.Topics)+len(r.App.Groups)+len(r.Produced)+len(r.Ungrouped) == 0
+}
 
 // A Race is a create that came second, and the effective values that its topic was left with.
 type Race struct{ Asked, Ended *contract.Topic }
@@ -76,9 +87,11 @@ func Rehearse(whole *contract.Contract, f contract.Filter, rec *Recording, sel S
 		default:
 			r.topics()
 			r.groups()
+			r.strayWrites()
+			r.strayReads()
 		}
 		if sel.Has(r.rule.ID) && rec.Cut != "" {
-			r.blind(rec.Cut, "See the app's own output.")
+			r.blind(rec.Cut, r.CutFix)
 		}
 	}
 	return Waive(whole, r.findings, now), nil
@@ -95,6 +108,11 @@ func (r *rehearsal) races() {
 	races := slices.DeleteFunc(slices.Clone(r.Races), func(race Race) bool { return !r.picksTopic(race.Asked.Name) })
 	if len(races) == 0 {
 		r.blind("no race took place: the app tried to create no topic that was absent", "Rehearse the app that creates the topics.")
+	}
+	r.blindGroups()
+	// Without a contract, nothing says whether someone else creates a topic.
+	if len(r.contract.Topics)+len(r.contract.Groups) > 0 {
+		r.strayWrites()
 	}
 	for _, race := range races {
 		declared := r.orBare(race.Asked.Name)

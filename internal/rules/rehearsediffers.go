@@ -45,7 +45,7 @@ func whose(owner string) string { return "the contract gives it to " + cmp.Or(ow
 
 func (r *rehearsal) topics() {
 	for _, want := range r.narrowed.Topics {
-		if r.owns(want.Owner) && r.App.Topic(want.Name) == nil {
+		if r.owns(want.Owner) && r.App.Topic(want.Name) == nil && !r.usesAsDeclared(want) {
 			r.lacks(want.Pos, about(want, "it is in the contract, and the app does not declare it"))
 		}
 	}
@@ -53,13 +53,13 @@ func (r *rehearsal) topics() {
 		switch want := r.orBare(got.Name); {
 		case !r.picksTopic(got.Name):
 		case r.Faults[got.Name] != "":
-			r.add(want.Pos, about(want, r.Faults[got.Name]))
+			r.add(want.Pos, withFix(about(want, r.Faults[got.Name]), "Correct the topic's declaration in the code."))
 		case !r.contract.Declares(got.Name):
 			r.add(want.Pos, undeclared(got.Name, "the app declares it, but it is not in the contract", r.contract.Declared))
 		case !r.owns(want.Owner):
 			r.add(want.Pos, about(want, "the app declares it, and "+whose(want.Owner)))
 		case r.Doubts[got.Name] != "":
-			r.unknown(want.Pos, about(want, ""), r.Doubts[got.Name])
+			r.unknown(want.Pos, withFix(about(want, ""), "Have the app create the topic, or rehearse it together with the app that does."), r.Doubts[got.Name])
 		default:
 			r.settings(want, got)
 		}
@@ -97,14 +97,22 @@ func ofGroup(g *contract.Group, topic, message string) finding.Finding {
 }
 
 // A consumer commits only once it has records, and the embedded broker starts with none.
-const noCommit = "the app committed no offset, which may only mean that it had no records to read"
+const (
+	noCommit    = "the app committed no offset, which may only mean that it had no records to read"
+	noCommitFix = "Have the command produce a record to each of the group's topics before it starts the app."
+)
+
+func withFix(f finding.Finding, fix string) finding.Finding {
+	f.Fix = fix
+	return f
+}
 
 func (r *rehearsal) groups() {
 	for _, want := range r.narrowed.Groups {
 		switch {
 		case r.App.Group(want.Name) != nil, want.Expect == contract.Optional:
 		case want.Expect == contract.Offsets:
-			r.unknown(want.Pos, ofGroup(want, "", ""), noCommit)
+			r.unknown(want.Pos, withFix(ofGroup(want, "", ""), noCommitFix), noCommit)
 		case r.Stalled[want.Name] == "":
 			r.lacks(want.Pos, ofGroup(want, "", "it is in the contract, and the app does not join it"))
 		}
@@ -142,7 +150,11 @@ func (r *rehearsal) subscription(want, got *contract.Group) {
 		case read:
 			r.add(want.Pos, ofGroup(want, topic, "the app reads "+topic+", which the contract does not list"))
 		case got.Expect == contract.Offsets:
-			r.unknown(want.Pos, ofGroup(want, topic, ""), noCommit)
+			r.unknown(want.Pos, withFix(ofGroup(want, topic, ""), noCommitFix), noCommit)
+		case slices.Contains(r.Ungrouped, topic):
+			f := ofGroup(want, topic, "the contract lists "+topic+", which the app reads without the group")
+			f.Cause = causeNoGroup
+			r.add(want.Pos, f)
 		default:
 			r.lacks(want.Pos, ofGroup(want, topic, "the contract lists "+topic+", which the app does not read"))
 		}
