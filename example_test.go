@@ -33,7 +33,7 @@ func ExampleLoad() {
 	// Output: the contract has no environment "prod"
 }
 
-// A service makes its topics before it starts to consume.
+// A service makes its topics before it starts to consume, and changes no other owner's.
 func ExampleEnsure() {
 	client, stop := connect()
 	defer stop()
@@ -42,7 +42,8 @@ func ExampleEnsure() {
 	if err != nil {
 		log.Panic(err)
 	}
-	report, err := topicguard.Ensure(context.Background(), client, contract, topicguard.Owner("order"), topicguard.Wait(time.Minute))
+	report, err := topicguard.Ensure(context.Background(), client, contract,
+		topicguard.Owner("order"), topicguard.OwnedOnly(), topicguard.Wait(time.Minute))
 	if err != nil {
 		log.Panic(err)
 	}

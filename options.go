@@ -18,10 +18,16 @@ type Option func(*settings)
 type settings struct {
 	owners, only, skip, allow []string
 	wait, timeout             time.Duration
+	ownedOnly                 bool
 }
 
 // Owner narrows the contract to an owner's topics and groups, and the topics that those read.
+// [Ensure] changes all of these, unless it also has [OwnedOnly].
 func Owner(name string) Option { return func(s *settings) { s.owners = append(s.owners, name) } }
+
+// OwnedOnly has [Ensure] change no topic but those of the [Owner]. Another owner's topic that its
+// groups read must exist. If that topic differs from the contract, there is only a warning.
+func OwnedOnly() Option { return func(s *settings) { s.ownedOnly = true } }
 
 // Only judges no rules but these, given by id or area.
 func Only(rules ...string) Option { return func(s *settings) { s.only = append(s.only, rules...) } }
@@ -35,7 +41,7 @@ func Wait(d time.Duration) Option { return func(s *settings) { s.wait = d } }
 // Timeout is how long to keep trying what does not answer. The default is 30 seconds.
 func Timeout(d time.Duration) Option { return func(s *settings) { s.timeout = d } }
 
-// Allow releases the steps that [Ensure] holds for the named risks: "data-loss" and "key-remap".
+// Allow releases the steps that [Ensure] holds for the named risks: "data-loss", "key-remap" and "streams-reset".
 func Allow(risks ...string) Option { return func(s *settings) { s.allow = append(s.allow, risks...) } }
 
 func settle(options []Option) settings {
@@ -62,6 +68,9 @@ type request struct {
 	rules    rules.Selection
 	allow    []plan.Risk
 	wait     time.Duration
+
+	owners    []string
+	ownedOnly bool
 }
 
 func prepare(client *kgo.Client, c *Contract, options []Option) (r request, err error) {
@@ -69,7 +78,10 @@ func prepare(client *kgo.Client, c *Contract, options []Option) (r request, err 
 	if client == nil || c == nil || c.c == nil || s.timeout <= 0 || s.wait < 0 {
 		return r, errors.New("topicguard: it needs a client, a contract from Load, and times that are above zero")
 	}
-	r = request{client: &kafka.Client{Kgo: client, Timeout: s.timeout}, wait: s.wait}
+	if s.ownedOnly && s.owners == nil {
+		return r, errors.New("topicguard: OwnedOnly needs an Owner")
+	}
+	r = request{client: &kafka.Client{Kgo: client, Timeout: s.timeout}, wait: s.wait, owners: s.owners, ownedOnly: s.ownedOnly}
 	var errs [3]error
 	r.contract, errs[0] = c.c.Narrow(contract.Filter{Owners: s.owners})
 	r.rules, errs[1] = rules.Select(s.only, s.skip)

@@ -47,6 +47,7 @@ type Step struct {
 	From, To string
 	Held     bool
 	Status   string // planned, sent, done, lost-race or refused
+	Owner    string // of the topic
 }
 
 // String returns the report as the command prints it.
@@ -63,7 +64,7 @@ func conclude(ctx context.Context, r *report.Report) (*Report, error) {
 		out.Findings = append(out.Findings, Finding{f.Rule, string(f.Level), f.Topic, f.Group, f.Key, f.Partitions, f.Want, f.Got, f.Message, f.Fix})
 	}
 	for _, s := range r.Steps {
-		out.Steps = append(out.Steps, Step{string(s.Action), s.Topic, s.Key, s.From, s.To, s.Held, string(s.Status)})
+		out.Steps = append(out.Steps, Step{string(s.Action), s.Topic, s.Key, s.From, s.To, s.Held, string(s.Status), s.Owner})
 	}
 	if kind := map[finding.Verdict]error{finding.Fail: ErrFailed, finding.Undecided: ErrUnknown}[r.Verdict]; kind != nil {
 		return out, fmt.Errorf("%w: %s", kind, report.Obstacle(r.Findings, finding.Error))

@@ -76,12 +76,14 @@ func Ensure(ctx context.Context, client *kgo.Client, c *Contract, options ...Opt
 	if err != nil {
 		return nil, err
 	}
-	if !apply.Proof(r.rules).Judges("apply", r.contract) {
+	if !apply.Judges(r.rules, r.contract) {
 		return nil, errNothing
 	}
 	// The caller's own consumers may be among the groups, and may not start until this returns.
-	result := apply.Run(ctx, r.client, r.contract, apply.Options{Rules: r.rules, Allow: r.allow, Wait: r.wait, LeaveGroups: true})
+	result := apply.Run(ctx, r.client, r.contract, apply.Options{
+		Rules: r.rules, Allow: r.allow, Owners: r.owners, OwnedOnly: r.ownedOnly, Wait: r.wait, LeaveGroups: true,
+	})
 	return conclude(ctx, report.New("apply", r.contract, result.Snapshot, r.rules, result.Findings, finding.Error).WithSteps(result.Steps, nil))
 }
 
-var errNothing = errors.New("topicguard: the options leave no rule to judge on this contract")
+var errNothing = errors.New("topicguard: the contract and the options leave no rule to judge")

@@ -65,6 +65,9 @@ func aBrokerIsDown(g *rig) {
 	if text := g.run("check --format text -b " + g.addr).stdout; strings.Count(text, fmt.Sprint("in sync without broker ", down)) != 1 {
 		g.Fatalf("the broker is not named once in\n%s", text)
 	}
+	// The test binary stands for the command, and would exit with 0.
+	deploy := g.run("deploy --yes --topic @a --timeout 3s --wait 3s -b " + g.addr + " -- " + g.self() + " as-app")
+	deploy.exits(1).says("topic/unwritable", "not started")
 	g.mend(true)
 	g.run("check").exits(0).silentOn("topic/under-replicated")
 	g.must(g.writeOne("@a"))

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -23,6 +24,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/topicguard/topicguard/internal/embedded"
 	"github.com/topicguard/topicguard/internal/testenv"
 )
 
@@ -99,6 +101,73 @@ func TestDeployAppliesAgainAndWaitsForTheGroups(t *testing.T) {
 		w.join("@g", "@t")
 		(<-done).exits(0).takes("done set @t segment.ms", "done set @t segment.ms")
 	})
+}
+
+// degrade makes every broker report partitions as edit leaves them, for as long as down is true.
+func (w *world) degrade(down *atomic.Bool, edit func(*kmsg.MetadataResponseTopicPartition)) {
+	w.fake.Tap(func() embedded.Tap {
+		return func(kmsg.Request) func(kmsg.Response) {
+			return func(resp kmsg.Response) {
+				if meta, ok := resp.(*kmsg.MetadataResponse); ok && down.Load() {
+					for _, t := range meta.Topics {
+						for i := range t.Partitions {
+							edit(&t.Partitions[i])
+						}
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestDeployStartsNothingUntilTheTopicsTakeWrites(t *testing.T) {
+	for rule, edit := range map[string]func(*kmsg.MetadataResponseTopicPartition){
+		"topic/unwritable": func(p *kmsg.MetadataResponseTopicPartition) { p.ISR = p.ISR[:1] },
+		"topic/offline":    func(p *kmsg.MetadataResponseTopicPartition) { p.Leader = -1 },
+	} {
+		w := fakeWorld(t)
+		w.contract(`topics: {"@t": {replicas: 2, config: {min.insync.replicas: 2}}}`)
+		w.run("apply --yes").exits(0)
+		var down atomic.Bool
+		down.Store(true)
+		w.degrade(&down, edit)
+		w.run("plan").exits(0)
+		w.run("apply --yes").exits(1).finds("error " + rule + " @t [0]")
+		w.wrap(words("deploy --yes --timeout 300ms --wait 300ms"), "touch started").exits(1).finds("error " + rule + " @t [0]")
+		if w.has("started") {
+			t.Fatal("the command was started under " + rule)
+		}
+		time.AfterFunc(300*time.Millisecond, func() { down.Store(false) })
+		w.wrap(words("deploy --yes"), "true").exits(0)
+	}
+}
+
+func TestDeployRunsWithAContractOfGroupsOnly(t *testing.T) {
+	w := fakeWorld(t)
+	w.create("@theirs", 1)
+	w.contract(`groups: {"@g": {topics: ["@theirs"]}}`)
+	w.wrap(words("deploy --yes --wait 200ms -b "+testenv.FreeAddr()), "touch started").exits(3).says("not started")
+	w.wrap(words("deploy --yes --wait 200ms"), "true").exits(1).finds("error group/missing @g")
+	w.during("deploy --interval 100ms", func() { w.join("@g", "@theirs") }).exits(0)
+	w.wrap(words("deploy --skip group"), "touch started").exits(2).says("leave no rule")
+	w.run("apply --yes").exits(2).says("declares no topic")
+	if w.has("started") {
+		t.Error("the command was started")
+	}
+}
+
+func TestDeploySaysThatTheAppChangedATopic(t *testing.T) {
+	w := fakeWorld(t)
+	w.contract(`topics: {"@t": {config: {retention.ms: 7d}}}`)
+	r := w.during("deploy --yes", func() { w.alter("@t", "retention.ms=1000") }).exits(0).
+		says("retention.ms became 1s, and was put back to 7d", "the app changed it, and will again at its next start")
+	r.advises("warning config/drift @t retention.ms", "", "modify-topic-configs=false")
+
+	// Putting a longer retention back would lose what the app has written since.
+	w.during("deploy --yes", func() {
+		w.alter("@t", "retention.ms=-1")
+		w.fill("@t", 1, 30*24*time.Hour)
+	}).exits(1).takes("held set @t retention.ms").says("the app changed it")
 }
 
 // alive is false for a zombie, which a container without an init never reaps.

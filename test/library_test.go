@@ -47,6 +47,23 @@ groups: {"@g": {topics: ["@t", "@full"], expect: offsets, max_lag: 5}}`)
 	})
 }
 
+func TestEnsureCanLeaveOtherOwnersTopicsAlone(t *testing.T) {
+	w := fakeWorld(t)
+	w.create("@paid", 1, "max.message.bytes=3000000")
+	w.contract(olderContract)
+	r, err := topicguard.Ensure(w.Context(), w.client(), w.loaded(), topicguard.Owner("order"), topicguard.OwnedOnly())
+	if err != nil || len(r.Steps) != 1 || r.Steps[0].Owner != "order" || w.overrides("@paid")["max.message.bytes"] != "3000000" {
+		t.Fatal(r, err)
+	}
+	if _, err := topicguard.Ensure(w.Context(), w.client(), w.loaded(), topicguard.OwnedOnly()); err == nil {
+		t.Error("OwnedOnly was taken without an Owner")
+	}
+	r, err = topicguard.Ensure(w.Context(), w.client(), w.loaded(), topicguard.Owner("order"))
+	if err != nil || r.Steps[0].Owner != "payment" || !strings.Contains(r.String(), "belongs to payment") {
+		t.Fatal(r, err)
+	}
+}
+
 func TestTheLibraryPullsInNoBrokerAndNoDriver(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", "github.com/topicguard/topicguard").Output()
 	if err != nil || !strings.Contains(string(out), "pkg/kgo") {

@@ -52,6 +52,18 @@ func TestSpringInTheSameOrderEndsCleanUnderDeploy(t *testing.T) {
 	})
 }
 
+func TestDeployNamesSpringAsTheOneThatChangesATopic(t *testing.T) {
+	onReal(t, func(w *world) {
+		w.contract(`topics: {"@orders": {partitions: 3, config: {retention.ms: 7d}}}`)
+		deploy := func(modify string) result {
+			app := w.spring("--shop.consumer=false", "--shop.retention=3d", "--spring.kafka.admin.modify-topic-configs="+modify)
+			return w.during("deploy --yes", func() { w.succeeds(app) }).exits(0)
+		}
+		deploy("true").advises("warning config/drift @orders retention.ms", "", "spring.kafka.admin.modify-topic-configs=false")
+		deploy("false").takes().silentOn("config/drift")
+	})
+}
+
 func TestGuardFailsARunInWhichSpringWasGone(t *testing.T) {
 	onReal(t, func(w *world) {
 		w.contract(springContract)

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -29,8 +28,8 @@ func (r Result) explained(c *contract.Contract, errs map[plan.ID]error, taken fu
 		case err != nil:
 			f = failed(c, f, err)
 		case step.Held:
-			f.Cause, f.Message = finding.CauseHeld, f.Message+"; the change is held: "+step.Reason
-			f.Fix = fmt.Sprintf("If that is acceptable, run `topicguard apply --allow %s`.", step.Risk)
+			f.Cause, f.Message = finding.CauseHeld, f.Message+"; the change is held: "+step.WhyHeld()
+			f.Fix = step.Release(c, step.Topic)
 		case taken(step):
 			continue
 		case step.Pin && step.Status == plan.Sent:

@@ -30,8 +30,13 @@ func noteReaders(steps []plan.Step, readers map[string][]string, unlisted error)
 		if !isGrowth(*step) {
 			continue
 		}
-		if step.Groups = readers[step.Topic]; step.Groups != nil {
-			step.AddNote("records in the new partitions will wait for " + phrase.List(step.Groups, 5) + ": " + rules.ClassicDelay)
+		step.Groups = readers[step.Topic]
+		// A Streams app that needs a reset does not catch up by itself.
+		late := slices.DeleteFunc(slices.Clone(step.Groups), func(group string) bool {
+			return slices.ContainsFunc(step.Resets, func(reset plan.Reset) bool { return reset.App == group })
+		})
+		if len(late) > 0 {
+			step.AddNote("records in the new partitions will wait for " + phrase.List(late, 5) + ": " + rules.ClassicDelay)
 		}
 		if unlisted != nil {
 			step.AddNote("its consumer groups may not all be known (" + unlisted.Error() + ")")

@@ -36,6 +36,7 @@ type run struct {
 	order    []plan.ID
 	held     map[plan.ID]plan.Step
 	watched  map[string][]string // the grown topics that each classic group was seen to read
+	awaited  string              // what the user was last told that the run waits for
 	// deadline moves on whenever a step is sent for the first time.
 	deadline time.Time
 }
@@ -103,6 +104,13 @@ func (r *run) outstanding(steps []plan.Step) []plan.Step {
 func (r *run) settled(ctx context.Context, last Result) bool {
 	if last.Snapshot.Unreachable != "" {
 		return r.o.Wait == 0
+	}
+	if pending := r.pending(last); pending != "" {
+		if pending != r.awaited {
+			r.o.progress("waiting: " + pending)
+		}
+		r.awaited = pending
+		return false
 	}
 	counts := map[string]int{}
 	for id := range r.attempts {
@@ -190,7 +198,8 @@ func (r *run) finish(ctx context.Context, last Result) Result {
 		}
 		result.Steps = append(result.Steps, step)
 	}
-	result.Findings = append(result.Findings, r.awaitReaders(ctx, last.Snapshot, result.Steps)...)
+	readers := r.awaitReaders(ctx, last.Snapshot, result.Steps)
+	result.Findings = append(result.Findings, withResets(readers, result.Steps)...)
 	nameReaders(ctx, r.k, r.c, unsent)
 	result.Steps = append(result.Steps, unsent...)
 	return result

@@ -3,6 +3,7 @@ package apply
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/cluster"
@@ -11,12 +12,17 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/plan"
 	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/topicconfig"
 )
 
 // Options tune a plan or an apply.
 type Options struct {
 	Rules rules.Selection
 	Allow []plan.Risk
+	// Owners are those to whom the contract was narrowed, or nil.
+	Owners []string
+	// OwnedOnly changes no topic but theirs.
+	OwnedOnly bool
 	// Wait is how long to wait for the cluster to come up, and at the end for
 	// classic groups to hold new partitions.
 	Wait time.Duration
@@ -37,32 +43,62 @@ type Result struct {
 	Refusal error
 }
 
-// Proof narrows a selection to what an apply proves. Groups may not have started yet.
-func Proof(sel rules.Selection) rules.Selection {
-	return sel.Only(rules.ClusterID, rules.TopicMissing, rules.TopicPartitions, rules.TopicReplicas, rules.ConfigDrift, rules.ConfigInherited)
+const topicOffline = "topic/offline"
+
+var (
+	asDeclared = []string{rules.ClusterID, rules.TopicMissing, rules.TopicPartitions, rules.TopicReplicas, rules.ConfigDrift, rules.ConfigInherited}
+	// A plan leaves these out: they are about the cluster as it will be after the steps.
+	writable = []string{topicOffline, rules.TopicUnwritable, rules.TopicMinISR}
+)
+
+// proof narrows a selection to what an apply proves. Groups may not have started yet.
+func proof(sel rules.Selection) rules.Selection {
+	return sel.Only(slices.Concat(asDeclared, writable)...)
+}
+
+// Judges reports whether an apply would prove anything of a contract.
+func Judges(sel rules.Selection, c *contract.Contract) bool {
+	return sel.Only(asDeclared...).Judges("apply", c)
 }
 
 // judge finds what is wrong and the steps for it, without their risks.
 func judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
-	r := Result{Snapshot: s, Findings: rules.Check(c, s, Proof(o.Rules), time.Now())}
-	r.Steps = plan.Make(c, s, r.Findings, time.Now())
-	if s.Unreachable == "" && rules.WrongCluster(c, s.ID) == nil {
-		// Kafka would take these values, and a state topic would lose keys or deletes by them.
-		r.Findings = append(r.Findings, asWarnings(rules.Lint(c, o.Rules.Only("state/policy", "state/tombstone-window"), time.Now()))...)
+	now := time.Now()
+	if s.Unreachable != "" || rules.WrongCluster(c, s.ID) != nil {
+		return Result{Snapshot: s, Findings: rules.Check(c, s, proof(o.Rules), now)}
 	}
+	ours, theirs := o.split(c)
+	r := Result{Snapshot: s, Findings: rules.Check(ours, s, proof(o.Rules), now)}
+	// An inherited min.insync.replicas is the brokers' choice, and is left to check.
+	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
+		return f.Rule == rules.TopicMinISR && !slices.Contains(c.Topic(f.Topic).Keys(), topicconfig.MinInSync)
+	})
+	r.Steps = plan.Make(ours, s, r.Findings, now)
+	for i, step := range r.Steps {
+		r.Steps[i].Foreign = o.isForeign(c.Topic(step.Topic))
+	}
+	// Kafka would take these values, and a state topic would lose keys or deletes by them.
+	r.Findings = append(r.Findings, asWarnings(rules.Lint(ours, o.Rules.Only("state/policy", "state/tombstone-window"), now))...)
+	r.Findings = append(r.Findings, leftToOwners(rules.Check(theirs, s, proof(o.Rules).Skip(rules.ClusterID), now))...)
 	return r
 }
 
 // survey reads the cluster and plans from it.
 func survey(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) Result {
-	q := Proof(o.Rules).Query(c)
+	q := proof(o.Rules).Query(c)
 	q.Configs = q.Topics // the risk of growth hangs on cleanup.policy, whatever is skipped
 	s := k.Read(ctx, q)
 	if c.Cluster.ID.IsStated() && !s.ID.Known && s.Unreachable == "" {
 		return Result{Snapshot: s, Findings: []finding.Finding{rules.Unreachable(rules.ClusterID, s.ID.Why)}}
 	}
 	r := judge(c, s, o)
-	plan.Hold(c, s, r.Steps, k.Measure(ctx, plan.ToMeasure(c, s, r.Steps)), o.Allow, time.Now())
+	var evidence plan.Evidence
+	if slices.ContainsFunc(r.Steps, isGrowth) {
+		evidence.Streams = readStreams(ctx, k, c)
+	}
+	// Last, to leave a record the least time to arrive unseen.
+	evidence.Data = k.Measure(ctx, plan.ToMeasure(c, s, r.Steps))
+	plan.Hold(c, s, r.Steps, evidence, o.Allow, time.Now())
 	return r
 }
 
@@ -71,6 +107,7 @@ func Plan(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options)
 	if stop, ok := prepare(ctx, k, c, o); !ok {
 		return stop
 	}
+	o.Rules = o.Rules.Skip(writable...)
 	r := survey(ctx, k, c, o)
 	nameReaders(ctx, k, c, r.Steps)
 	return r.planned(c, validate(ctx, k, r.Steps))
@@ -81,8 +118,9 @@ func Preview(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
 	if found := rules.Illegal(c, o.Rules, time.Now()); len(found) > 0 {
 		return Result{Snapshot: s, Findings: found}
 	}
+	o.Rules = o.Rules.Skip(writable...)
 	r := judge(c, s, o)
-	plan.Hold(c, s, r.Steps, nil, o.Allow, time.Now())
+	plan.Hold(c, s, r.Steps, plan.Evidence{Streams: plan.FindStreams(c, s)}, o.Allow, time.Now())
 	noteReaders(r.Steps, plan.Readers(c, s), nil)
 	return r.planned(c, nil)
 }

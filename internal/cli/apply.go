@@ -13,6 +13,7 @@ import (
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/plan"
 	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/rules"
 )
 
 // changeFlags are those of every command that plans.
@@ -22,25 +23,36 @@ type changeFlags struct {
 	out     outputFlags
 	allow   []string
 	wait    time.Duration
+
+	ownedOnly bool
 }
 
 func (f *changeFlags) register(flags *pflag.FlagSet) {
 	f.scope.register(flags)
 	f.cluster.register(flags)
 	f.out.register(flags)
-	flags.StringSliceVar(&f.allow, "allow", nil, "release the steps held for these `risks`: data-loss, key-remap")
+	flags.StringSliceVar(&f.allow, "allow", nil, "release the steps held for these `risks`: data-loss, key-remap, streams-reset")
+	flags.BoolVar(&f.ownedOnly, "owned-only", false, "with --owner, change no topic of another owner that its groups read")
 }
 
-func (f *changeFlags) load(sys System, inputs ...string) (*contract.Contract, apply.Options, error) {
+// load reads the contract, in which the command must have something to judge.
+func (f *changeFlags) load(sys System, judges func(rules.Selection, *contract.Contract) bool, inputs ...string) (*contract.Contract, apply.Options, error) {
 	risks, err := plan.ParseRisks(f.allow)
 	if err = errors.Join(err, f.out.prepare(f.scope.files, f.cluster.files(), inputs)); err != nil {
 		return nil, apply.Options{}, err
 	}
-	c, sel, err := f.scope.load(sys)
-	if err == nil && !apply.Proof(sel).Judges("apply", c) {
-		err = errNothingToJudge
+	if f.ownedOnly && f.scope.filter.Owners == nil {
+		return nil, apply.Options{}, errors.New("--owned-only needs --owner")
 	}
-	return c, apply.Options{Rules: sel, Allow: risks, Wait: f.wait, Progress: sys.say}, err
+	c, sel, err := f.scope.load(sys)
+	switch {
+	case err != nil, judges(sel, c):
+	case judges(rules.Selection{}, c):
+		err = errNothingToJudge
+	default:
+		err = errors.New("there is nothing to apply: the contract, or the part of it that was chosen, declares no topic")
+	}
+	return c, apply.Options{Rules: sel, Allow: risks, Owners: f.scope.filter.Owners, OwnedOnly: f.ownedOnly, Wait: f.wait, Progress: sys.say}, err
 }
 
 func (f *changeFlags) report(command string, c *contract.Contract, o apply.Options, r apply.Result) *report.Report {
@@ -62,7 +74,7 @@ It fails for what apply could not put right: a held step, a refused one, too man
 		Example: "  topicguard plan -b localhost:9092\n  topicguard plan -b localhost:9092 --env prod --exit-code",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, o, err := f.load(sys, saved.from...)
+			c, o, err := f.load(sys, apply.Judges, saved.from...)
 			if err != nil {
 				return err
 			}
@@ -111,12 +123,13 @@ func (sys System) apply() *cobra.Command {
 		Long: `Bring the cluster to the contract, and read the result back.
 
 It creates topics, adds partitions and sets configs, also when another client creates a topic first.
-It deletes nothing. A step that could destroy records or move keys is held until --allow names its risk.`,
+It deletes nothing. A step that could destroy records, move the keys of a compacted or ordered topic, or
+break a Kafka Streams app is held until --allow names its risk.`,
 		Example: "  topicguard apply -b localhost:9092\n  topicguard apply -b kafka:9092 --env prod --yes --wait 5m",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			c, o, err := f.load(sys)
+			c, o, err := f.load(sys, apply.Judges)
 			if err != nil {
 				return err
 			}

@@ -77,7 +77,7 @@ func (sys System) flagCompletions() map[string]cobra.CompletionFunc {
 	return map[string]cobra.CompletionFunc{
 		"format": completeFormat, "report": completeReport, "only": commaSeparated(ruleNames), "skip": commaSeparated(ruleNames),
 		"fail-on": oneOf("error", "warning"), "envelope": oneOf(contract.Envelopes...), "key-format": oneOf(contract.Formats...), "value-format": oneOf(contract.Formats...),
-		"allow":  commaSeparated(func() []string { return []string{string(plan.DataLoss), string(plan.KeyRemap)} }),
+		"allow":  commaSeparated(func() []string { return strings.Split(plan.JoinRisks(plan.Risks), ",") }),
 		"attest": commaSeparated(func() []string { return migrate.Attestable }),
 		"env":    sys.environments, "topic": sys.declared(topicNames(anyTopic)), "group": sys.declared(groupNames), "owner": sys.declared(ownerNames),
 		"file": cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt), "history": folders,

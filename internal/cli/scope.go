@@ -102,4 +102,4 @@ func trimmed(names []string) []string {
 	return names
 }
 
-var errNothingToJudge = errors.New("--only and --skip leave no rule that this command can judge on this contract")
+var errNothingToJudge = errors.New("the contract and the flags leave no rule that this command can judge")

@@ -70,7 +70,7 @@ It keeps standard output, and the report goes to standard error.`,
     -- sh -c 'kubectl apply -k apps/ && kubectl rollout status deployment/order-service'`,
 		Args: commandAfterDash,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, o, err := f.load(sys)
+			c, o, err := f.load(sys, deploy.Judges)
 			if err != nil {
 				return err
 			}

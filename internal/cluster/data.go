@@ -14,3 +14,6 @@ type Data struct {
 	// Bytes has the size of each partition's largest replica.
 	Bytes Fact[[]int64]
 }
+
+// Limits are the retention.ms and retention.bytes that a topic is measured against. A negative one is no limit.
+type Limits struct{ Millis, Bytes int64 }

@@ -32,6 +32,15 @@ type Deployment struct {
 
 const notStarted = "the command was not started, since "
 
+// Judges reports whether a deployment would prove anything of a contract: its topics, or else its groups.
+func Judges(sel rules.Selection, c *contract.Contract) bool {
+	return apply.Judges(sel, c) || groupRules(sel).Judges("check", c)
+}
+
+func groupRules(sel rules.Selection) rules.Selection {
+	return sel.Only(rules.GroupMissing, rules.GroupUnassigned)
+}
+
 // Run makes the deployment. Its error is that a command could not be started at all.
 func (d Deployment) Run(ctx context.Context) (*report.Report, error) {
 	// The old apps' groups may be blind or gone. It is the command that replaces them.
@@ -59,6 +68,7 @@ func (d Deployment) Run(ctx context.Context) (*report.Report, error) {
 	result, groups := first, (*cluster.Snapshot)(nil)
 	if code == 0 && ctx.Err() == nil {
 		result, groups = d.afterwards(ctx)
+		result = explainChanges(d.Contract, result)
 		result.Steps = slices.Concat(first.Steps, result.Steps)
 	}
 	r := d.report(result).WithGroups(groups)
@@ -71,7 +81,7 @@ func (d Deployment) Run(ctx context.Context) (*report.Report, error) {
 // afterwards applies again and waits for the groups. It ends on an apply, since an app may change a topic just before it joins.
 // It also returns its reading of the groups, unless a topic has grown since.
 func (d Deployment) afterwards(ctx context.Context) (apply.Result, *cluster.Snapshot) {
-	d.Groups.Rules = d.Apply.Rules.Only(rules.GroupMissing, rules.GroupUnassigned)
+	d.Groups.Rules = groupRules(d.Apply.Rules)
 	var steps []plan.Step
 	var groups monitor.Result
 	for waited := false; ; waited = true {

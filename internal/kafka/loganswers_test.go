@@ -8,6 +8,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/topicguard/topicguard/internal/cluster"
 )
 
 func listingOffsets(edit func(*kmsg.ListOffsetsResponseTopic)) fault {
@@ -96,7 +98,7 @@ func TestWhatWasNotMeasuredIsNotEmpty(t *testing.T) {
 		}), "1 records, 0 expired, unknown: .*every partition's size.*"},
 		{"hung up on sizes", hangingUp(kmsg.DescribeLogDirs), "1 records, 0 expired, unknown: .*"},
 	}, func(t *testing.T, c *Client) any {
-		d := c.Measure(t.Context(), map[string]int64{"a": -1})["a"]
+		d := c.Measure(t.Context(), map[string]cluster.Limits{"a": {Millis: -1}})["a"]
 		return fmt.Sprintf("%s records, %s expired, %s sizes", told(d.Records.Known, d.Records.Value, d.Records.Why),
 			told(d.Expired.Known, d.Expired.Value, d.Expired.Why), told(d.Bytes.Known, len(d.Bytes.Value), d.Bytes.Why))
 	})

@@ -12,25 +12,25 @@ import (
 	"github.com/topicguard/topicguard/internal/cluster"
 )
 
-// Measure finds how much some topics hold. Each comes with a retention in
-// milliseconds, beyond which its records count as expired; negative for none.
-func (c *Client) Measure(ctx context.Context, retentions map[string]int64) map[string]cluster.Data {
+// Measure finds how much some topics hold, against the limits of each.
+func (c *Client) Measure(ctx context.Context, limits map[string]cluster.Limits) map[string]cluster.Data {
 	now := time.Now().UnixMilli()
 	first := Mark{Timestamp: func(string) int64 { return 0 }}
 	cutoff := Mark{Timestamp: func(topic string) int64 {
-		if retentions[topic] < 0 {
+		if limits[topic].Millis < 0 {
 			return 0
 		}
-		return max(0, now-retentions[topic])
+		return max(0, now-limits[topic].Millis)
 	}}
-	logs, failed := c.Offsets(ctx, slices.Sorted(maps.Keys(retentions)), LogStart, first, cutoff, LogEnd)
+	logs, failed := c.Offsets(ctx, slices.Sorted(maps.Keys(limits)), LogStart, first, cutoff, LogEnd)
 	data, filled := map[string]cluster.Data{}, map[string]int{}
 	for name, err := range failed {
 		gap := cluster.Unknown[int64](Explain(err))
 		data[name] = cluster.Data{Records: gap, Expired: gap, Bytes: cluster.Unknown[[]int64](gap.Why)}
 	}
 	for name, partitions := range logs {
-		if data[name] = dataOf(partitions); data[name].Records.Value > 0 {
+		data[name] = dataOf(partitions)
+		if data[name].Records.Value > 0 && limits[name].Bytes >= 0 {
 			filled[name] = len(partitions)
 		}
 	}

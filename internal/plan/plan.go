@@ -41,6 +41,7 @@ func Make(c *contract.Contract, s *cluster.Snapshot, findings []finding.Finding,
 			}
 		}
 		if step.Action != "" {
+			step.Owner = t.Owner
 			steps = append(steps, step)
 		}
 	}

@@ -25,17 +25,30 @@ type Risk string
 
 // The risks.
 const (
-	DataLoss Risk = "data-loss"
-	KeyRemap Risk = "key-remap"
+	DataLoss     Risk = "data-loss"
+	KeyRemap     Risk = "key-remap"
+	StreamsReset Risk = "streams-reset"
 )
+
+// Risks are all that --allow takes.
+var Risks = []Risk{DataLoss, KeyRemap, StreamsReset}
+
+// JoinRisks writes risks as --allow takes them.
+func JoinRisks(risks []Risk) string {
+	names := make([]string, len(risks))
+	for i, risk := range risks {
+		names[i] = string(risk)
+	}
+	return strings.Join(names, ",")
+}
 
 // ParseRisks reads the names that --allow takes.
 func ParseRisks(names []string) ([]Risk, error) {
 	var risks []Risk
 	for _, name := range names {
 		risk := Risk(strings.TrimSpace(name))
-		if !slices.Contains([]Risk{DataLoss, KeyRemap}, risk) {
-			return nil, fmt.Errorf("--allow takes %s and %s, not %q", DataLoss, KeyRemap, name)
+		if !slices.Contains(Risks, risk) {
+			return nil, fmt.Errorf("--allow takes %s, %s and %s, not %q", DataLoss, KeyRemap, StreamsReset, name)
 		}
 		risks = append(risks, risk)
 	}
@@ -70,10 +83,31 @@ type Step struct {
 	// Pin marks a Set that changes no value: it stops one from being inherited.
 	Pin bool `json:"pin,omitempty"`
 
-	Risk   Risk     `json:"risk,omitempty"`
-	Reason string   `json:"reason,omitempty"` // what the risk is
+	Owner string `json:"owner,omitempty"`
+	// Foreign marks a topic that is in the run only because the chosen owner's groups read it.
+	Foreign bool `json:"foreign,omitempty"`
+
+	Risk   Risk    `json:"risk,omitempty"` // the first of Risks
+	Risks  []Risk  `json:"risks,omitempty"`
+	Reason string  `json:"reason,omitempty"` // what the risks are
+	Resets []Reset `json:"resets,omitempty"`
+	// Waits is what a higher min.insync.replicas is held for. No --allow releases it.
+	Waits string `json:"waits,omitempty"`
+
 	Groups []string `json:"groups,omitempty"` // live classic groups that growth leaves blind for a while
 	Note   string   `json:"note,omitempty"`
+}
+
+// What a step can wait for.
+const (
+	WaitsForReplicas = "replicas"
+	WaitsForSync     = "in-sync-replicas"
+)
+
+// A Reset is what a Kafka Streams app needs after a growth.
+type Reset struct {
+	App string `json:"app"`
+	How string `json:"how"`
 }
 
 // An ID tells a step from the others, across the rounds of one apply.
@@ -98,10 +132,31 @@ func (s Step) Rule() string {
 	return rules.ConfigDrift
 }
 
-// AddNote adds a remark to the step.
-func (s *Step) AddNote(note string) {
-	if s.Note != "" {
-		note = s.Note + "; " + note
+// WhyHeld says what the step waits for, and what its risks are.
+func (s Step) WhyHeld() string {
+	const harm = ", so acks=all writes could fail"
+	switch s.Waits {
+	case WaitsForReplicas:
+		return joinClauses("the topic has fewer than "+s.To+" replicas"+harm, s.Reason)
+	case WaitsForSync:
+		return joinClauses("a partition has fewer than "+s.To+" replicas in sync"+harm, s.Reason)
 	}
-	s.Note = note
+	return s.Reason
+}
+
+// AddNote adds a remark to the step.
+func (s *Step) AddNote(note string) { s.Note = joinClauses(s.Note, note) }
+
+func (s *Step) addRisk(risk Risk, reason string) {
+	if !slices.Contains(s.Risks, risk) {
+		s.Risks = append(s.Risks, risk)
+	}
+	s.Risk, s.Reason = s.Risks[0], joinClauses(s.Reason, reason)
+}
+
+func joinClauses(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + "; " + b
 }

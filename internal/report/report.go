@@ -82,6 +82,7 @@ func New(command string, c *contract.Contract, s *cluster.Snapshot, sel rules.Se
 	}
 	if r.checks() {
 		r.groups = r.snapshot
+		plan.Advise(c, s, r.Findings, r.made)
 	}
 	for _, t := range c.Topics {
 		r.Topics = append(r.Topics, Topic{t.Name, rules.KeysSet(t, s.Topic(t.Name))})

@@ -40,28 +40,58 @@ func (p *page) steps(steps []plan.Step) {
 }
 
 func stepPairs(steps []plan.Step) (pairs [][2]string) {
+	var remarks []string
 	for i, step := range steps {
 		add := func(label, text string) {
 			pairs = append(pairs, [2]string{step.Topic, fmt.Sprintf("%-10s\t%s", label, text)})
 		}
 		add(state(step), describe(step))
-		// The keys of one topic share their reason and note, so the last of them carries it.
+		for _, remark := range stepRemarks(step) {
+			if !slices.Contains(remarks, remark) {
+				remarks = append(remarks, remark)
+			}
+		}
+		// The keys of one topic share most of their remarks, so those follow the last key.
 		if next := i + 1; next < len(steps) && steps[next].Topic == step.Topic && steps[next].Action == step.Action {
 			continue
 		}
-		if step.Held {
-			add("", fmt.Sprintf("Held until --allow %s: %s.", step.Risk, step.Reason))
-		} else if step.Risk != "" {
-			add("", fmt.Sprintf("Allowed %s: %s.", step.Risk, step.Reason))
+		for _, remark := range remarks {
+			add("", remark)
 		}
-		if step.Note != "" {
-			add("", "Note: "+step.Note+".")
-		}
+		remarks = nil
 	}
 	return pairs
 }
 
+func stepRemarks(step plan.Step) (remarks []string) {
+	switch risks := plan.JoinRisks(step.Risks); {
+	case step.Waits != "":
+		remarks = append(remarks, fmt.Sprintf("%s waits for the replicas: %s.", step.Key, step.WhyHeld()), step.Remedy())
+	case step.Held:
+		remarks = append(remarks, fmt.Sprintf("Held until --allow %s: %s.", risks, step.Reason))
+	case risks != "":
+		remarks = append(remarks, fmt.Sprintf("Allowed %s: %s.", risks, step.Reason))
+	}
+	for _, reset := range step.Resets {
+		remarks = append(remarks, "After the growth: "+reset.How)
+	}
+	if step.Note != "" {
+		remarks = append(remarks, "Note: "+step.Note+".")
+	}
+	return remarks
+}
+
 func describe(step plan.Step) string {
+	switch {
+	case !step.Foreign:
+		return describeAction(step)
+	case step.Owner == "":
+		return describeAction(step) + ", on a topic that has no owner"
+	}
+	return describeAction(step) + ", on a topic that belongs to " + step.Owner
+}
+
+func describeAction(step plan.Step) string {
 	switch {
 	case step.Status == plan.LostRace:
 		return "create: another client won the creation race, so the topic was taken as found"
@@ -95,8 +125,10 @@ func settings(step plan.Step) string {
 // StepLine words a step on one line, without its topic.
 func StepLine(step plan.Step) string {
 	text := state(step) + ": " + describe(step)
-	if step.Held {
-		text += fmt.Sprintf("; it needs `apply --allow %s`: %s", step.Risk, step.Reason)
+	if step.Waits != "" {
+		text += "; it waits for the replicas: " + step.WhyHeld()
+	} else if step.Held {
+		text += fmt.Sprintf("; it needs `apply --allow %s`: %s", plan.JoinRisks(step.Risks), step.Reason)
 	}
 	if step.Note != "" {
 		text += "; " + step.Note

@@ -33,7 +33,7 @@ var configRules = []*Rule{
 		Holds:  "A matching value is set on the topic, and does not hang on a broker default.",
 		Why:    "The value is right today, and changes when the broker's default does.",
 		Fix:    "Run `topicguard apply`, which sets every declared key on the topic.",
-		Causes: []Cause{stepRefused},
+		Causes: []Cause{stepHeld, stepRefused},
 	},
 	{
 		ID: "config/undeclared", Level: finding.Warning, reads: configs, check: eachTopic(checkOverrides),
