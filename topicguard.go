@@ -69,7 +69,8 @@ func Check(ctx context.Context, client *kgo.Client, c *Contract, options ...Opti
 // them as declared, also when another client creates one first. Several services may
 // call it at once. It deletes nothing, and holds a risky step unless [Allow] names it.
 //
-// It proves existence, counts, declared configs and the cluster id, and not groups.
+// It proves existence, counts, declared configs, the cluster id and that the topics take
+// writes with acks=all. It does not prove groups. A service should pass [Owner] and [OwnedOnly].
 // Its errors are those of [Check].
 func Ensure(ctx context.Context, client *kgo.Client, c *Contract, options ...Option) (*Report, error) {
 	r, err := prepare(client, c, options)

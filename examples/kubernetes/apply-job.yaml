@@ -16,6 +16,7 @@ spec:
       containers:
         - name: apply
           image: topicguard
+          # This Job has the whole contract. For one service's Job, see order-apply-job.yaml.
           args: [apply, --yes, --wait, 5m]
           envFrom: [{configMapRef: {name: topicguard-env}}]
           volumeMounts: [{name: contract, mountPath: /contract}]
