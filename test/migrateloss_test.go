@@ -160,13 +160,19 @@ func TestADamagedMappingIsHeldAndItsCellsAreNamed(t *testing.T) {
 	w := fakeWorld(t)
 	w.publishedUsers()
 	before := w.folded("@new")
-	for _, cell := range []string{"7.0", "NULL", "1.23457E+12", `\N`, "None", "007", `"7 "`} {
+	for _, cell := range []string{"7.0", "NULL", "1.23457E+12", `\N`, "nan", "007", `"7 "`} {
 		rows := numbered("u%d,%[1]d", 1, 100)
 		rows[6] = "u7," + cell
 		w.mapping(rows...)
 		w.migrate("publish --yes").exits(1).writes(0, 0, 0).says("id in row 8")
 	}
 	w.migrate("publish --yes --show-data").exits(1).says(`"key": "7 "`)
+
+	// A changed email, whose row was never published: the delete of the former one would go through alone.
+	w.put("u7=∅", "changed=7")
+	w.mapping(append(numbered("u%d,%[1]d", 1, 100), "changed,nan")...)
+	w.migrate("publish --yes").exits(1).writes(0, 0, 0).says("id in row 102")
+	w.put("u7=7", "changed=∅")
 
 	// One column was sorted by itself: no key is deleted, and each gets another's value.
 	var shifted []string
@@ -197,6 +203,10 @@ func TestDamagedCellsAreHeldAtFirstAndInARollback(t *testing.T) {
 	w.putNew("3=1")
 	w.migrate("rollback --yes").exits(1).says("email in row 4")
 	w.holds("@s", "a=1", "b=1")
+
+	// Putting the cells right is not held.
+	w.mapping("a,1", "b,2")
+	w.migrate("publish --yes").exits(0).writes(2, 2, 0)
 }
 
 func TestRetireWarnsOfOpenGatesOrRequiresThem(t *testing.T) {
@@ -333,4 +343,17 @@ func TestRetireFromACopyMadeBeforeARollbackErasesNothing(t *testing.T) {
 	restore()
 	w.migrate("retire --yes").exits(1).says("shows a rollback")
 	w.holds("@s", "a=1")
+}
+
+func TestARollbackThatCannotJudgeAKeyFailsUntilItCan(t *testing.T) {
+	w := fakeWorld(t)
+	w.readyToRetire()
+	w.putNew("1=∅")
+	w.must(w.fake.DeleteRecords(w.name("@new"), 0, -1)) // as the cleaner would
+	for range 2 {
+		w.migrate("rollback --yes").exits(1).advises("error migrate/differs @s", "missing", "write each new key again")
+	}
+	w.putNew("1=∅")
+	w.migrate("rollback --yes").exits(0)
+	w.holds("@s")
 }

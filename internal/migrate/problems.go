@@ -56,6 +56,8 @@ var causes = map[string]struct {
 	overtaken:      {rules.MigrateDiffers, newSide, "a producer's record was overtaken, and is not yet written again"},
 }
 
+const maxExamples = 5
+
 type problem struct {
 	count    int64
 	examples []finding.Example
@@ -63,7 +65,7 @@ type problem struct {
 
 func (p *problem) add(example func() finding.Example) {
 	p.count++
-	if len(p.examples) < 5 {
+	if len(p.examples) < maxExamples {
 		p.examples = append(p.examples, example())
 	}
 }
@@ -115,6 +117,11 @@ func (r *run) tell(ps problems) {
 		case collision:
 			if r.m.Collisions != contract.Fail {
 				f.Level, f.Message, f.Fix = finding.Info, f.Message+"; the "+string(r.m.Collisions)+" one wins", "Nothing, if the others' values can go."
+			}
+		case missingNew:
+			if r.reversing || r.ledger.Retire != nil { // publish would be refused, or would bring back what was deleted
+				f.Fix = "They were never published, or were deleted so long ago that the tombstone is gone. " +
+					"Have the producer write each new key again, as its own store has it now, and run the step again."
 			}
 		case splitOld, withheld, notCreated, erasedUnmapped:
 			f.Level = finding.Warning

@@ -95,5 +95,5 @@ func (r *run) mayRollBack(s *survey, b *batch) error {
 }
 
 func damagedMapping(s *survey) error {
-	return refusal{cause: damagedCell, why: "the mapping looks damaged in " + phrase.Count(s.doubts.damaged(), "row") + ", so nothing was written"}
+	return refusal{cause: damagedCell, why: "the mapping looks damaged in " + phrase.Count(s.doubts.damaged(), "cell") + ", so nothing was written"}
 }

@@ -157,6 +157,9 @@ func (r *run) rollback(ctx context.Context) error {
 	if err := r.write(ctx, out, b, r.basis(s, newSide), nil); err != nil {
 		return err
 	}
+	if s.problems[missingNew] != nil {
+		return nil // the cutover stays, or the next rollback would not know that these keys may have been deleted
+	}
 	// Whatever was proved or attested was so for the way forward.
 	return r.remember(func(l *ledger) { l.RolledBack, l.Cutover, l.Attested = time.Now().UTC(), nil, nil })
 }
