@@ -20,7 +20,7 @@ func TestRehearseSeesATopicThatLibrdkafkaLeavesOutOfItsSubscription(t *testing.T
 		t.Skip("needs kcat: set TEST_KCAT")
 	}
 	// kcat ends at the error for an absent topic, which most apps only log.
-	rehearsal(t).omitsATopic("--idle 2s", "sh", "-c", "kcat -b {broker} -G g listed omitted; sleep 60")
+	rehearsal(t).omitsATopic("--idle 2s", "sh", "-c", "kcat -b {broker} -G g listed omitted || true")
 }
 
 func TestRehearseSeesATopicThatIsLeftOutOfASubscriptionWhileAbsent(t *testing.T) {

@@ -117,21 +117,21 @@ func (w *world) growUnderStreams(app []string, classic bool) {
 
 func TestRehearseNamesTheTopicOfWhichAStreamsAppDies(t *testing.T) {
 	w := rehearsal(t)
-	w.prefix = ""
+	w.prefix = "shop-"
 	app := w.streamsApp()
-	f := w.rehearse("--write", app...).exits(3).says("cannot start without orders").advises("unknown rehearse/differs", "", "--write --yes")
+	f := w.rehearse("--write", app...).exits(3).says("cannot start without @orders").advises("unknown rehearse/differs", "", "--write --yes")
 	w.drafted("")
 
 	w.contract("groups:" + w.advisedCommand(f.Fix, "groups:"))
 	w.rehearse("--write --yes --idle 3s", app...).exits(0).says("state RUNNING")
-	w.drafted("version: 1\n\ngroups:\n  app:\n    topics: [orders]\n") // without the changelog, whose count follows the input's
+	w.drafted(w.name("version: 1\n\ngroups:\n  @app:\n    topics: [@orders]\n")) // without the changelog, whose count follows the input's
 }
 
 func TestAStreamsGlobalTableCanBeDeclared(t *testing.T) {
 	w := rehearsal(t)
-	w.prefix = ""
+	w.prefix = "shop-"
 	app := append(w.streamsApp(), "global=rates")
-	const group = "groups: {app: {topics: [orders]}}\n"
+	const group = "groups: {@app: {topics: [@orders]}}\n"
 	w.contract(group)
 	w.rehearse("--idle 3s", app...).exits(1).finds("error rehearse/differs rates").
 		advises("error rehearse/differs rates", "no-group", "read_without_group: true")

@@ -14,7 +14,7 @@ import (
 
 const (
 	plainApply = "`topicguard apply`"
-	// mostNamed is how many topics one command names. With more, it is for the whole contract.
+	// mostNamed is how many topics one command names. With more it names none, if the whole contract was judged.
 	mostNamed = 10
 )
 
@@ -24,7 +24,7 @@ func applyCommand(c *contract.Contract, risks []Risk, topics []string) string {
 	if risks != nil {
 		command += " --allow " + JoinRisks(risks)
 	}
-	if len(topics) <= mostNamed {
+	if len(topics) <= mostNamed || c.Narrowed() {
 		for _, topic := range topics {
 			command += " --topic " + topic
 		}

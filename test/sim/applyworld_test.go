@@ -50,7 +50,7 @@ func (c applyCase) allows(risk string) bool { return slices.Contains(c.allow, ri
 func (w *world) someSettings() map[string]string {
 	config := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(topicSettings)) {
-		if w.oneIn(3) {
+		if w.oneIn(2) {
 			config[key] = pick(w, topicSettings[key]...)
 		}
 	}
@@ -58,10 +58,10 @@ func (w *world) someSettings() map[string]string {
 }
 
 // liveTopic makes a topic that may have records, and may have a stopped Kafka Streams app as its reader.
-func (w *world) liveTopic(name string) (partitions, replicas int) {
+func (w *world) liveTopic(name string, config map[string]string) (partitions, replicas int) {
 	partitions, replicas = 1+w.IntN(3), pick(w, 1, 3, 3)
 	var configs []string
-	for key, value := range w.someSettings() {
+	for key, value := range config {
 		if key != "min.insync.replicas" || replicas > 1 {
 			configs = append(configs, key+"="+value)
 		}
@@ -136,8 +136,14 @@ func (w *world) loseFollowers() {
 func (w *world) wantedTopic(name string) *wantedTopic {
 	t := &wantedTopic{name: name, config: w.someSettings(), ordered: w.oneIn(4), excused: map[string]bool{}}
 	partitions, replicas := 1, pick(w, 1, 3)
-	if !w.oneIn(3) {
-		partitions, replicas = w.liveTopic(name)
+	switch w.IntN(4) {
+	case 0: // the topic is new
+	case 1:
+		partitions, replicas = w.liveTopic(name, w.someSettings())
+	default: // the usual change is one edit to a contract that the topic meets
+		partitions, replicas = w.liveTopic(name, t.config)
+		key := pick(w, slices.Sorted(maps.Keys(topicSettings))...)
+		t.config[key] = pick(w, topicSettings[key]...)
 	}
 	t.partitions, t.replicas = pick(w, 0, partitions, partitions+2, partitions+3), pick(w, 0, replicas)
 	if w.oneIn(20) {
