@@ -3,12 +3,15 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/topicguard/topicguard/internal/cluster"
 	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/topicconfig"
 	"github.com/topicguard/topicguard/internal/units"
 )
+
+const timestampType = "message.timestamp.type"
 
 // An effect is what a new value for one key can do to records. Each function returns "" where it does not apply.
 type effect struct {
@@ -34,7 +37,7 @@ var effects = map[string]effect{
 	topicconfig.MinInSync:            {loss: ifFalls(lostWithTheLeader)},
 	topicconfig.RemoteStorage:        {loss: lostRemoteSegments},
 	"unclean.leader.election.enable": {loss: lostToElection},
-	"message.timestamp.type":         {loss: lostToOldTimestamps},
+	timestampType:                    {loss: lostToOldTimestamps},
 	"flush.messages":                 {loss: lostToPowerFailure},
 	"flush.ms":                       {loss: lostToPowerFailure},
 
@@ -131,13 +134,24 @@ func lostToAge(ch change) string {
 	case !d.Expired.Known:
 		return "whatever is older than " + units.Duration(ms) + " would go"
 	case d.Expired.Value == 0:
-		return ""
+		return lostBehindNewer(ch, ms)
 	}
 	loss := fmt.Sprintf("up to %s older than %s would go", phrase.Count(d.Expired.Value, "record"), units.Duration(ms))
 	if !d.Oldest.IsZero() {
 		loss += fmt.Sprintf(" (the oldest is %s old)", units.RoughDuration(ch.now.Sub(d.Oldest).Milliseconds()))
 	}
 	return loss
+}
+
+// Records expire from the front of the log, so only the front is measured. But if retention.bytes
+// is about to remove the front, older timestamps that lie behind it are next.
+func lostBehindNewer(ch change, ms int64) string {
+	bytes := ch.limit(topicconfig.RetentionBytes)
+	overLimit := bytes >= 0 && slices.ContainsFunc(ch.data.Bytes.Value, func(size int64) bool { return size > bytes })
+	if !overLimit || ch.seen.Value(timestampType).Value == "LogAppendTime" {
+		return ""
+	}
+	return "retention.bytes is removing its first records, and any behind them with a timestamp older than " + units.Duration(ms) + " would go too"
 }
 
 func lostToSize(ch change) string {

@@ -79,6 +79,18 @@ func TestWhichStepsAreHeld(t *testing.T) {
 	}
 }
 
+func TestALowerRetentionIsHeldWhereTheSizeLimitMayUncoverOldRecords(t *testing.T) {
+	for size, held := range map[int64]bool{100: false, 101: true} {
+		s := &cluster.Snapshot{Topics: map[string]*cluster.Topic{"t": {Config: map[string]cluster.Setting{"retention.bytes": {Value: "100"}}}}}
+		data := cluster.Data{Records: cluster.Known[int64](9), Expired: cluster.Known[int64](0), Bytes: cluster.Known([]int64{size})}
+		steps := []Step{{Action: Set, Topic: "t", Key: "retention.ms", From: "-1", To: "5"}}
+		Hold(&contract.Contract{Topics: []*contract.Topic{{Name: "t"}}}, s, steps, Evidence{Data: map[string]cluster.Data{"t": data}}, nil, time.Now())
+		if steps[0].Held != held {
+			t.Errorf("with %d bytes: %+v", size, steps[0])
+		}
+	}
+}
+
 func TestAHigherMinimumWaitsForReplicasWhateverIsAllowed(t *testing.T) {
 	for want, p := range map[string]cluster.Partition{
 		"":               {Replicas: []int32{1, 2, 3}, InSync: []int32{1, 2}},

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -43,7 +44,7 @@ func (a *applyTrial) try(withEvent bool) result {
 	}
 	r := a.runDuring(a.line, e)
 	after := a.describeTopics()
-	a.nothingIsHarmed(after)
+	a.nothingIsHarmed(r, after)
 	switch {
 	case r.outcome() == refused:
 		a.Fatal("the call was refused")
@@ -105,7 +106,7 @@ func (a *applyTrial) passIsTrue(after map[string]describedTopic) {
 }
 
 // nothingIsHarmed looks ten minutes ahead. What the declared retention removes later is what the contract asks for.
-func (a *applyTrial) nothingIsHarmed(after map[string]describedTopic) {
+func (a *applyTrial) nothingIsHarmed(r result, after map[string]describedTopic) {
 	later := time.Now().Add(10 * time.Minute)
 	for _, want := range a.topics {
 		was, existed := a.before[want.name]
@@ -121,8 +122,8 @@ func (a *applyTrial) nothingIsHarmed(after map[string]describedTopic) {
 		if raised && is.number("min.insync.replicas") > int64(is.inSync) {
 			a.Fatalf("%s no longer takes writes", want.name)
 		}
-		if changelog := after[changelogOf(want.name)]; changelog.partitions == was.partitions && changelog.partitions != is.partitions && !a.allows("streams-reset") {
-			a.Fatalf("the Streams app that reads %s will die", want.name)
+		if after[changelogOf(want.name)].partitions == was.partitions && is.partitions != was.partitions && !a.allows("streams-reset") {
+			a.appWasHidden(r, want.name)
 		}
 		if !a.allows("data-loss") {
 			a.noRecordIsLost(want.name, was, is, later)
@@ -130,6 +131,15 @@ func (a *applyTrial) nothingIsHarmed(after map[string]describedTopic) {
 		if (want.ordered || was.has("compact") || is.has("compact")) && !a.allows("key-remap") {
 			a.noKeyMoved(want.name)
 		}
+	}
+}
+
+// appWasHidden excuses a growth under a stopped Streams app only if no client could tell what the app reads, and the run said so.
+// Its commits go when the topic is deleted.
+func (a *applyTrial) appWasHidden(r result, topic string) {
+	commits, _ := a.admin.FetchOffsets(context.Background(), topic+"-app") // the group may have gone with them
+	if len(commits[topic]) > 0 || !strings.Contains(r.stdout, changelogOf(topic)) {
+		a.Fatalf("the Streams app that reads %s will die", topic)
 	}
 }
 
