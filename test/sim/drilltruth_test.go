@@ -1,11 +1,13 @@
 package sim
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -81,11 +83,17 @@ func (p *publisher) faults() (faults []rebuildFault) {
 	return faults
 }
 
-// isSound reports whether the consumers agree with the table, and still do once the service has deleted every key
-// and the tombstones have expired. That shows a second copy that does no harm yet. It uses the world up.
+// isSound reports whether the consumers agree with the table: now, once the tombstones have expired, and once the service
+// has deleted every key and those have expired too. That shows a second copy that does no harm yet. It uses the world up.
 func (p *publisher) isSound() bool {
 	doubled := slices.ContainsFunc(slices.Collect(maps.Values(p.rows())), func(values []string) bool { return len(values) > 1 })
 	if doubled || p.faults() != nil {
+		return false
+	}
+	// Retention must not remove the evidence.
+	_, err := p.admin.AlterTopicConfigs(context.Background(), []kadm.AlterConfig{{Name: "retention.ms", Value: new("-1")}}, drilledTopic)
+	p.must(err)
+	if !p.agreesAfterExpiry() {
 		return false
 	}
 	var deletes []rowChange
@@ -93,6 +101,10 @@ func (p *publisher) isSound() bool {
 		deletes = append(deletes, rowChange{key: key, deleted: true})
 	}
 	p.publish(deletes...)
+	return p.agreesAfterExpiry()
+}
+
+func (p *publisher) agreesAfterExpiry() bool {
 	// The cleaner leaves each partition's last batch alone.
 	var fillers []*kgo.Record
 	for i := range p.partitions(drilledTopic) {
