@@ -67,7 +67,7 @@ func (r *run) cutover(ctx context.Context) error {
 		r.add(rules.MigrateDiffers, finding.Finding{Topic: r.m.To, Level: finding.Warning, Cause: "ahead", Count: s.ahead, Message: message})
 	}
 	if b.Total() > 0 {
-		r.add(rules.MigrateDiffers, finding.Finding{Topic: r.m.To, Level: finding.Warning, Count: b.Total(), Message: "publish has yet to write " + b.Writes.String()})
+		r.add(rules.MigrateDiffers, finding.Finding{Topic: r.m.To, Level: finding.Warning, Count: b.Total(), Message: "publish has yet to write " + b.String()})
 	}
 	return r.remember(func(l *ledger) { l.Cutover = c })
 }

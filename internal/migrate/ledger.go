@@ -133,8 +133,11 @@ func (s store) newBackup(word string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if _, err := os.Lstat(path); err != nil {
+		_, err = os.Lstat(path)
+		if errors.Is(err, fs.ErrNotExist) {
 			return path, nil
+		} else if err != nil {
+			return "", err
 		}
 	}
 }
