@@ -148,6 +148,10 @@ func (c *checker) walkMapping(n *node, s *shape, name string) {
 			c.walk(child, s.each, field)
 		case s.fields[field] != nil:
 			c.walk(child, s.fields[field], field)
+		case strings.Contains(field, ":"): // the rest is a value, and may be a secret
+			before, _, _ := strings.Cut(field, ":")
+			c.fail(child, "in %s, a space must follow the colon after %q", name, before)
+			return
 		case s.fields["config"] != nil && strings.Contains(field, "."):
 			c.fail(child, "unknown field %q in %s; Kafka's keys go under \"config\"", field, name)
 		default:

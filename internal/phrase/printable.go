@@ -1,6 +1,7 @@
 package phrase
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"regexp"
@@ -17,10 +18,10 @@ var (
 	lineCommand = regexp.MustCompile(`(^|\pZ)::(\pL)`)
 )
 
-// Printable escapes control characters and the commands of CI logs, so that a name
-// from a cluster cannot move a terminal's cursor, forge a line of a report or steer a build.
+// Printable is what all text passes on its way out. It redacts passwords. It escapes control characters and the
+// commands of CI logs, so that a name cannot move a terminal's cursor, forge a line of a report or steer a build.
 func Printable(text string) string {
-	text = escape(text, unprintable, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+	text = escape(Redact(text), unprintable, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
 	if strings.Contains(text, "##") {
 		text = logCommand.ReplaceAllString(text, `#\x23$1`)
 	}
@@ -48,13 +49,13 @@ func escape(text string, needs func(rune) bool, spell func(rune) string) string 
 }
 
 // PrintableJSON does the same for what a json.Encoder writes, which leaves C1 and
-// bidi controls as they are. It uses JSON's own escapes, so no value changes.
+// bidi controls as they are. It uses JSON's own escapes, so only passwords change.
 func PrintableJSON(w io.Writer) io.Writer { return jsonWriter{w} }
 
 type jsonWriter struct{ out io.Writer }
 
 func (w jsonWriter) Write(value []byte) (int, error) {
-	text := escape(string(value), func(r rune) bool { return r > '~' && unprintable(r) }, func(r rune) (spelled string) {
+	text := escape(redactJSON(string(value)), func(r rune) bool { return r > '~' && unprintable(r) }, func(r rune) (spelled string) {
 		for _, unit := range utf16.AppendRune(nil, r) {
 			spelled += fmt.Sprintf(`\u%04x`, unit)
 		}
@@ -64,6 +65,23 @@ func (w jsonWriter) Write(value []byte) (int, error) {
 		return 0, err
 	}
 	return len(value), nil
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// redactJSON redacts each string by itself, so that the structure stays whole.
+func redactJSON(text string) string {
+	if !mayHoldPassword(text) {
+		return text
+	}
+	return jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+		var plain string
+		if !mayHoldPassword(quoted) || json.Unmarshal([]byte(quoted), &plain) != nil || Redact(plain) == plain {
+			return quoted
+		}
+		redacted, _ := json.Marshal(Redact(plain)) // a string always encodes
+		return string(redacted)
+	})
 }
 
 // Clip shortens text to n characters and an ellipsis.
