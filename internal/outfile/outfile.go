@@ -25,10 +25,12 @@ func Create(path string, mode os.FileMode) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".topicguard-*")
+	removeLeftovers(filepath.Dir(path))
+	temp, err := os.CreateTemp(filepath.Dir(path), tempPattern)
 	if err != nil {
 		return nil, &os.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
 	}
+	markInUse(temp)
 	f := &File{bufio.NewWriterSize(temp, 64<<10), temp, path}
 	if err := temp.Chmod(mode); err != nil {
 		f.Discard()
@@ -42,10 +44,10 @@ func (f *File) Commit() error {
 	if f.path == "" {
 		return errors.Join(f.Flush(), f.temp.Close())
 	}
-	if err := errors.Join(f.Flush(), f.temp.Sync(), f.temp.Close()); err != nil {
+	if err := errors.Join(f.Flush(), f.temp.Sync()); err != nil {
 		return err
 	}
-	if err := os.Rename(f.temp.Name(), f.path); err != nil {
+	if err := closeAs(f.temp, f.path); err != nil {
 		return err
 	}
 	return syncFolder(filepath.Dir(f.path))
