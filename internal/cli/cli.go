@@ -8,7 +8,9 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -37,6 +39,7 @@ const (
 	exitUsage       = 2
 	exitUnknown     = 3
 	exitInterrupted = 130
+	exitBrokenPipe  = 141 // as a shell has it for SIGPIPE
 )
 
 // An exit ends a command that has already said all it has to say.
@@ -52,6 +55,8 @@ func exitFor(v finding.Verdict) error {
 func Main() int {
 	ctx, stop := child.NotifyContext()
 	defer stop()
+	// A closed pipe is then an error of the write, and unfinished files are removed as after any other.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return Run(ctx, System{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}, os.Args[1:]...)
 }
 
@@ -66,6 +71,8 @@ func Run(ctx context.Context, sys System, args ...string) int {
 		return exitPass
 	case errors.As(err, &code):
 		return int(code)
+	case errors.Is(err, syscall.EPIPE):
+		return exitBrokenPipe
 	case ctx.Err() != nil:
 		sys.say("interrupted")
 		return exitInterrupted
@@ -109,6 +116,7 @@ TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
 		sys.rehearse(), sys.drill(), sys.probe(), sys.migrate(), sys.docs(), sys.explain())
 	root.AddCommand(sys.version())
 	root.Flags().Bool("version", false, "print the version") // cobra's own would take -v, which is --verbose everywhere else
+	refuseEmpty(root)
 	sys.complete(root)
 	return root
 }
