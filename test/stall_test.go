@@ -3,10 +3,12 @@
 package test
 
 import (
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 func TestGuardSeesRecordsLostUnread(t *testing.T) {
@@ -90,6 +92,24 @@ func TestWatchKeepsShowingATopicThatWasCreatedAgain(t *testing.T) {
 	x.shows("/metrics", `level="error",owner="",rule="topic/missing",topic="@t"} 1`)
 	x.shows("/report", `"verdict": "fail"`)
 	x.shows("/report.html", "deleted and created again")
+}
+
+func TestAWaiverThatGuardUsedOnTheWayIsNotUnused(t *testing.T) {
+	w := fakeWorld(t)
+	w.create("@t", 1, "segment.ms=86400000")
+	w.contract(dailyRoll + "\nwaivers: [{rule: config/drift, reason: the test tunes it}]")
+	var reads atomic.Int64
+	w.guarded("", func() {
+		w.alter("@t", "segment.ms=5")
+		before := reads.Load()
+		w.eventually("guard has looked", func() bool { return reads.Load() > before+3 })
+		w.alter("@t", "segment.ms=86400000")
+	}, tap(func(key kmsg.Key, _ []byte) error {
+		if key == kmsg.DescribeConfigs {
+			reads.Add(1)
+		}
+		return nil
+	}).option()).exits(0).silentOn("waiver/unused").finding("waived config/drift @t segment.ms")
 }
 
 var _ = addAdvice(adviceTable{

@@ -3,7 +3,6 @@ package guard
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -42,6 +41,7 @@ type Guard struct {
 	origin, seen time.Time
 	timeline     []*monitor.Episode
 	worst        map[subject]*monitor.Episode
+	waived       map[subject]finding.Finding
 	last         monitor.Result
 }
 
@@ -107,6 +107,7 @@ func (g *Guard) enter(ctx context.Context) monitor.Result {
 		}
 	}
 	g.origin, g.seen, g.changes.FailOn, g.worst = time.Now(), time.Now(), g.Options.FailOn, map[subject]*monitor.Episode{}
+	g.waived = map[subject]finding.Finding{}
 	g.changes.Observe(g.last, g.origin, func(finding.Finding) bool { return false }) // standing warnings are no news
 	return g.last
 }
@@ -124,11 +125,12 @@ func (g *Guard) look(ctx context.Context) {
 		began = append(began, &monitor.Episode{Finding: f, Start: g.seen, End: now})
 	}
 	g.last, g.seen = r, now
-	waivers := rules.IndexWaivers(g.Contract)
-	for _, e := range began {
-		if _, waived := waivers.For(e.Finding, now); e.Finding.Level == finding.Error && (waived || !g.Options.Rules.Has(e.Finding.Rule)) {
-			continue
+	for _, f := range r.Findings {
+		if f.Level == finding.Waived {
+			g.waived[subjectOf(f)] = f
 		}
+	}
+	for _, e := range began {
 		g.keep(e)
 		g.tell(string(e.Finding.Level), e)
 	}
@@ -157,35 +159,3 @@ func (g *Guard) keep(e *monitor.Episode) {
 func (g *Guard) waiting() bool {
 	return slices.ContainsFunc(g.last.Findings, func(f finding.Finding) bool { return g.Excused(f, g.seen) })
 }
-
-// report gives the last check's findings, and the worst episode of whatever has ended since.
-func (g *Guard) report(code int) *report.Report {
-	result, standing := monitor.Result{Snapshot: g.last.Snapshot, Findings: slices.Clone(g.last.Findings)}, map[subject]finding.Level{}
-	for _, f := range result.Findings {
-		if at := subjectOf(f); f.Level.Weight() > standing[at].Weight() {
-			standing[at] = f.Level
-		}
-	}
-	var past []*monitor.Episode
-	for at, e := range g.worst {
-		if e.Finding.Level.Weight() > standing[at].Weight() {
-			past = append(past, e)
-		}
-	}
-	byStart := func(a, b *monitor.Episode) int { return a.Start.Compare(b.Start) }
-	slices.SortStableFunc(past, byStart)
-	for _, e := range past {
-		f, span := e.Finding, e.Span(g.origin, g.seen)
-		f.Message += fmt.Sprintf(" (from %s into the run, for %s)", roughly(span.After), roughly(span.Seconds))
-		result.Findings = append(result.Findings, f)
-	}
-	r := result.Report("guard", g.Contract, g.Options, g.Options.FailOn)
-	r.CommandExit, r.Lag, r.Timeline = &code, monitor.Lags(g.Contract, g.last.Snapshot), []report.Span{}
-	slices.SortStableFunc(g.timeline, byStart)
-	for _, e := range g.timeline {
-		r.Timeline = append(r.Timeline, e.Span(g.origin, g.seen))
-	}
-	return r
-}
-
-func roughly(seconds float64) string { return units.RoughDuration(int64(seconds * 1000)) }

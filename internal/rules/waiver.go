@@ -11,12 +11,15 @@ import (
 	"github.com/topicguard/topicguard/internal/topicconfig"
 )
 
+// CauseUnused marks a waiver that is in date, and excuses nothing.
+const CauseUnused = "unused"
+
 var waiverRules = []*Rule{{
 	ID: "waiver/unused", Level: finding.Info,
 	Holds:  "Every waiver is in date and excuses something.",
 	Why:    "A forgotten waiver will hide the next real finding.",
 	Fix:    "Remove the waiver, or give it a new date.",
-	Causes: []Cause{{ID: "expired"}, {ID: "unused", Fix: "Remove the waiver."}},
+	Causes: []Cause{{ID: "expired"}, {ID: CauseUnused, Fix: "Remove the waiver."}},
 	Notes:  "A waiver counts as unused only after a check of the whole contract that judged its rule.",
 }}
 
@@ -119,7 +122,7 @@ func checkWaivers(j *judge) {
 		if w.Expired(j.now) {
 			j.add(w.Pos, finding.Finding{Cause: "expired", Message: fmt.Sprintf("the waiver of %s at %s ended on %s", w.Rule, w.Pos, w.Until.Format(time.DateOnly))})
 		} else if sawAll && !used[i] && !slices.ContainsFunc(unjudged, func(r *Rule) bool { return r.matches(w.Rule) }) {
-			j.add(w.Pos, finding.Finding{Cause: "unused", Message: fmt.Sprintf("the waiver of %s at %s excuses nothing", w.Rule, w.Pos)})
+			j.add(w.Pos, finding.Finding{Cause: CauseUnused, Message: fmt.Sprintf("the waiver of %s at %s excuses nothing", w.Rule, w.Pos)})
 		}
 	}
 }
