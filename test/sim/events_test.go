@@ -70,9 +70,10 @@ func (w *world) leadersMoved() *event {
 	}}
 }
 
-// requestsFail fails the next few requests of any client, or all until the run ends.
-func (w *world) requestsFail() *event {
+// requestsFail fails the next few requests of any client, or all until the run ends. Kinds narrow it.
+func (w *world) requestsFail(kinds ...kmsg.Key) *event {
 	fault := kfake.Fault{
+		Keys:  kinds,
 		Err:   pick(w, kerr.NotLeaderForPartition, kerr.RequestTimedOut, kerr.CoordinatorNotAvailable, kerr.UnknownServerError, kerr.TopicAuthorizationFailed),
 		Count: pick(w, 1, 2, 5, -1),
 	}
