@@ -26,6 +26,7 @@ type fault struct {
 	// lasting means that the commands get a short timeout, since they must run into it.
 	lasting bool
 	spill   bool // the commands get too little memory
+	early   bool // the commands are held at their first point, since they get no further
 	// before runs ahead of the worlds' last changes.
 	before func(*round)
 	// once strikes all the commands together, and each one of them.
@@ -72,6 +73,9 @@ var faults = []fault{
 	{name: "cut every connection", excused: []int{3}, lasting: true, fate: func(int, int32, int32) testenv.Fate { return testenv.Cut }},
 	{name: "kill a broker", once: func(r *round) { r.kill(r.bystander()) }, mend: restart},
 	{name: "kill the controller", needs: needsKafka, once: func(r *round) { controller, _ := r.quorum(); r.kill(controller) }, mend: restart},
+	pausedBroker,
+	rollingRestart,
+	hangingTransaction,
 	{
 		name: "isolate a broker", needs: needsKafka, excused: []int{3},
 		before: func(r *round) {
@@ -97,7 +101,7 @@ var faults = []fault{
 			defer r.mu.Unlock()
 			r.undo = append(r.undo, undo)
 		},
-		after: func(r *round) { together(r.undo, func(undo func()) { undo() }) },
+		after: undoAll,
 	},
 	{
 		name: "re-create the topic", excused: []int{3},
@@ -125,18 +129,16 @@ var faults = []fault{
 					r.must(err)
 				}
 			}
-			back := make(chan error, 1)
-			go func() {
+			r.meanwhile(func() error {
 				var err error
 				for waiting := 0; waiting == 0 && err == nil; time.Sleep(50 * time.Millisecond) {
 					err = server.DB.QueryRowContext(r.Context(), "select count(*) from pg_locks where not granted").Scan(&waiting)
 				}
 				server.Kill()
-				back <- errors.Join(err, server.Start())
-			}()
-			r.undo = append(r.undo, func() { r.must(<-back) })
+				return errors.Join(err, server.Start())
+			})
 		},
-		after: func(r *round) { r.undo[0]() },
+		after: undoAll,
 	},
 	{
 		name: "fill the disk", spill: true, excused: []int{3}, needs: func(bool) bool { return runtime.GOOS == "linux" },
@@ -177,8 +179,8 @@ func (f fault) play(g *rig, seed int) {
 	for _, s := range subjects {
 		for _, planted := range []bool{false, true} {
 			t := &trial{world: g.newWorld(), subject: s, rig: g, planted: planted, point: s.points[r.random.IntN(len(s.points))], fate: f.fate}
-			if f.spill && planted {
-				t.point = s.points[0] // before it has spilled
+			if f.early || f.spill && planted {
+				t.point = s.points[0]
 			}
 			if g.cluster != nil && slices.Contains(testenv.Databases(), "postgres") {
 				t.server = database(g, "postgres")

@@ -219,7 +219,10 @@ func (g *rig) mend(killed bool) {
 	if g.cluster == nil {
 		return
 	}
-	if g.cluster.Isolate(g.down, false); killed {
+	if g.down >= 0 {
+		g.cluster.Isolate(g.down, false)
+	}
+	if killed {
 		g.must(g.cluster.Nodes[g.down].Start())
 	}
 	g.avoid(-1)

@@ -20,6 +20,7 @@ type Cluster struct {
 
 // Failover takes seconds, and yet a node on a busy machine is not taken for dead.
 // Controllers sign in, since only a super user may vote before the ACLs are loaded.
+// Transactions are not verified, so that a test can leave one hanging.
 const clusterSettings = `node.id=%d
 controller.quorum.voters=%s
 listeners={listeners},PEERS://%s
@@ -34,6 +35,7 @@ default.replication.factor=3
 min.insync.replicas=2
 offsets.topic.replication.factor=3
 offsets.topic.num.partitions=3
+transaction.partition.verification.enable=false
 auto.leader.rebalance.enable=false
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=5000
