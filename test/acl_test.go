@@ -127,6 +127,9 @@ func running(w *world) {
 	w.contract(`topics: {"@t": {config: {retention.ms: 1d}}}` + "\n" + `groups: {"@g": {topics: ["@t"]}}`)
 }
 
+// strictly lets the unknown about an offset from before the run decide the verdict.
+const strictly = "--fail-on warning --skip cluster/auto-create "
+
 func drifted(w *world) {
 	w.create("@t", 1)
 	w.contract(`topics: {"@t": {partitions: 2, config: {segment.ms: 1d}}, "@u": {}}` + "\n" + `groups: {"@g": {topics: ["@t"], expect: optional}}`)
@@ -166,12 +169,12 @@ var aclScenarios = map[string]aclScenario{
 	},
 	"guard": func(w *world, flags string) func() result {
 		running(w)
-		return func() result { return w.wrap(words("guard --interval 100ms --grace 300ms "+flags), "sleep 1") }
+		return func() result { return w.wrap(words("guard --interval 100ms --grace 300ms "+strictly+flags), "sleep 1") }
 	},
 	"watch": func(w *world, flags string) func() result {
 		running(w)
 		return func() result {
-			x := w.watch("--grace 100ms " + flags)
+			x := w.watch("--grace 100ms " + strictly + flags)
 			w.eventually("ten checks are made", func() bool {
 				_, count, _ := strings.Cut(x.get("/metrics"), "\ntopicguard_checks_total ")
 				return strings.Index(count, "\n") > 1

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -121,6 +123,14 @@ func TestAWriteThatIsAcknowledgedAndLostIsUnknown(t *testing.T) {
 	w.migrate("publish --yes").exits(3).says("lost records that it acknowledged")
 	w.migrate("publish --yes").exits(0)
 	w.holds("@new", "1=1")
+}
+
+func TestGrowthWaitsForABrokerThatIsRestarting(t *testing.T) {
+	w := fakeWorld(t)
+	w.create("@s", 1)
+	w.contract(`topics: {"@s": {partitions: 2}}`)
+	w.fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.CreatePartitions}, Err: kerr.InvalidReplicationFactor, Count: 2})
+	w.run("apply --yes").exits(0).takes("done grow @s")
 }
 
 func TestAChangeThatLandsAfterTheDeadlineIsReadBack(t *testing.T) {

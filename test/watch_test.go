@@ -103,6 +103,18 @@ func TestWatchRepairsOnlyWhatIsSafe(t *testing.T) {
 	})
 }
 
+func TestWatchCanRepairOnlyItsOwnersTopics(t *testing.T) {
+	w := fakeWorld(t)
+	w.create("@theirs", 1)
+	w.contract(`topics: {"@ours": {owner: order}, "@theirs": {owner: payment, config: {segment.ms: 1d}}}
+groups: {"@g": {owner: order, topics: ["@theirs"], expect: optional}}`)
+	x := w.watch("--repair --owner order --owned-only")
+	x.shows("/metrics", "topicguard_repairs_total 1")
+	if log := x.stop().stdout; w.partitions("@ours") != 1 || len(w.overrides("@theirs")) > 0 {
+		t.Error(log)
+	}
+}
+
 func TestWatchSurvivesABrokerRestart(t *testing.T) {
 	onReal(t, func(w *world) {
 		w.create("@t", 1)

@@ -53,8 +53,10 @@ func failed(c *contract.Contract, f finding.Finding, err error) finding.Finding 
 		return f
 	}
 	f.Cause, f.Message = "refused", f.Message+"; the broker refused a change to the topic: "+refusal.Error()
-	f.Fix = "Correct the contract, or remove what the broker objects to."
+	f.Fix = "Correct the contract, so that it asks for what the broker's message allows."
 	switch {
+	case errors.Is(err, kerr.InvalidReplicationFactor):
+		f.Fix = "If a broker is down or restarting, run again when it is back; --wait waits for it. Otherwise declare no more replicas than there are brokers."
 	case kafka.Denied(err):
 		f.Fix = "Use credentials that may create, alter and alter the configs of the topic."
 	case errors.Is(err, kerr.InvalidConfig) && (f.Rule == rules.TopicMissing || f.Key != "" && strings.Contains(refusal.Message, f.Key)):

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -162,9 +161,10 @@ func (r *run) record(a *attempt, err error, again bool) {
 			a.step.Status = plan.LostRace
 		}
 	case kafka.Transient(err):
-	case errors.Is(err, kerr.InvalidReplicationFactor) && r.o.Wait > 0: // the other brokers may still be starting
+	// The other brokers may still be starting. A topic that grows has had enough of them, so one is restarting.
+	case errors.Is(err, kerr.InvalidReplicationFactor) && (r.o.Wait > 0 || a.step.Action == plan.Grow):
 		if !again {
-			r.o.progress("waiting for enough brokers to create " + a.step.Topic + " with " + strconv.Itoa(a.step.Replicas) + " replicas")
+			r.o.progress("waiting for enough brokers to hold the replicas of " + a.step.Topic)
 		}
 	default:
 		a.step.Status = plan.Refused

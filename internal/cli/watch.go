@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -59,9 +60,9 @@ func (f *followFlags) options(sys System, command string, c *contract.Contract, 
 
 func (sys System) watch() *cobra.Command {
 	var (
-		f      followFlags
-		listen string
-		repair bool
+		f                 followFlags
+		listen            string
+		repair, ownedOnly bool
 	)
 	cmd := &cobra.Command{
 		Use:   "watch",
@@ -80,6 +81,9 @@ and at / as a page for a browser and as text for anything else.`,
 			if !slices.Contains(logFormats, f.out.format) {
 				return fmt.Errorf("watch logs as text or json; for %[1]s use --report %[1]s=PATH, or ask for /report?format=%[1]s", f.out.format)
 			}
+			if ownedOnly && f.scope.filter.Owners == nil {
+				return errors.New("--owned-only needs --owner")
+			}
 			k, done, err := f.cluster.connect(sys)
 			if err != nil {
 				return err
@@ -93,6 +97,9 @@ and at / as a page for a browser and as text for anything else.`,
 						sys.say(err.Error())
 					}
 				},
+			}
+			if ownedOnly {
+				w.RepairOnly = f.scope.filter.Owners
 			}
 			listener, err := net.Listen("tcp", listen)
 			if err != nil {
@@ -110,6 +117,7 @@ and at / as a page for a browser and as text for anything else.`,
 	cmd.Flags().Lookup("format").Usage = "the log's `format`: text or json"
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:9747", "the `address` to serve on; :9747 is every interface")
 	cmd.Flags().BoolVar(&repair, "repair", false, "take the safe steps of apply whenever they are needed, and never a held one")
+	cmd.Flags().BoolVar(&ownedOnly, "owned-only", false, "with --repair and --owner, change no topic of another owner that its groups read")
 	return cmd
 }
 

@@ -68,7 +68,7 @@ func (s *stalls) forgetTimes() {
 // stuck has the partitions of one topic in which a group does not move, by the reason.
 type stuck struct {
 	stalled, old, uncommitted, blocked []int32
-	gap                                string
+	gap, oldGap                        string
 }
 
 func (c stallCheck) topic(ctx context.Context, g *contract.Group, topic string, before followed) (followed, []finding.Finding) {
@@ -129,6 +129,8 @@ func (s *stuck) add(partition int32, p progress, r reading) {
 		s.stalled = append(s.stalled, partition)
 	case p.old.stalled(r):
 		s.old = append(s.old, partition)
+	case p.old.err != nil && r.Committed != cluster.NoCommit:
+		s.oldGap = "looking for waiting records: " + kafka.Explain(p.old.err)
 	case p.blocked(r):
 		s.blocked = append(s.blocked, partition)
 	}
@@ -172,6 +174,10 @@ func (c stallCheck) findings(ctx context.Context, g *contract.Group, topic strin
 	}
 	if s.gap != "" && s.stalled == nil {
 		findings = append(findings, rule.Unknown(g.Pos, about, s.gap))
+	} else if s.oldGap != "" {
+		f := rule.Unknown(g.Pos, about, s.oldGap)
+		f.Stakes = finding.Warning
+		findings = append(findings, f)
 	}
 	return findings
 }

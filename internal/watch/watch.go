@@ -41,7 +41,9 @@ type Watcher struct {
 	// Reload returns the contract as it is on disk now: the same one if nothing has changed.
 	Reload func() (*contract.Contract, monitor.Options, error)
 	Repair bool
-	Log    func(Event)
+	// RepairOnly, if set, has the owners whose topics a repair may change.
+	RepairOnly []string
+	Log        func(Event)
 	// Checked, if set, is given each report.
 	Checked func(*report.Report)
 
@@ -149,7 +151,7 @@ func (w *Watcher) repair(ctx context.Context) {
 	if w.loadError != "" {
 		return
 	}
-	result := apply.Run(ctx, w.Client, w.Contract, apply.Options{Rules: w.Options.Rules, LeaveGroups: true})
+	result := apply.Run(ctx, w.Client, w.Contract, apply.Options{Rules: w.Options.Rules, LeaveGroups: true, Owners: w.RepairOnly, OwnedOnly: w.RepairOnly != nil})
 	left, before := map[plan.ID]bool{}, w.repairs
 	for _, step := range result.Steps {
 		event := Event{Event: "repair", Level: finding.Info, Topic: step.Topic, Message: report.StepLine(step)}
