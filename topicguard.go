@@ -58,7 +58,7 @@ func Check(ctx context.Context, client *kgo.Client, c *Contract, options ...Opti
 	if err != nil {
 		return nil, err
 	}
-	if r.rules = r.rules.Skip(rules.StateOverdue); !r.rules.Judges("check", r.contract) {
+	if r.rules = r.rules.Skip(rules.NeedHistory...); !r.rules.Judges("check", r.contract) {
 		return nil, errNothing
 	}
 	result := monitor.Check(ctx, r.client, r.contract, monitor.Options{Rules: r.rules, FailOn: finding.Error, Wait: r.wait, Interval: 5 * time.Second})

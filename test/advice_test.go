@@ -87,11 +87,11 @@ func TestFollowingTheAdviceCuresTheFinding(t *testing.T) {
 func (r result) checkAdvice() {
 	r.w.Helper()
 	for _, f := range r.Findings {
-		if strings.Contains(strings.ToLower(f.Fix), "remove the cause") && enforced("unknown") {
+		if strings.Contains(strings.ToLower(f.Fix), "remove the cause") {
 			r.w.Errorf("%s does not say what to do: %s", f.Rule, f.Fix)
 		}
 		// The cause of an unknown is a sentence. A waived finding may have been one.
-		if f.Level == finding.Unknown || strings.Contains(f.Cause, " ") || !enforced(f.Rule) {
+		if f.Level == finding.Unknown || strings.Contains(f.Cause, " ") {
 			continue
 		}
 		// These are a drill's findings, whose advice is tested under their own rule.
@@ -102,11 +102,6 @@ func (r result) checkAdvice() {
 			r.w.Errorf("%s was reported with the cause %q, which has no entry in the advice tables", f.Rule, f.Cause)
 		}
 	}
-}
-
-// enforced reports whether a rule has any entry yet.
-func enforced(rule string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(allAdvice)), func(key string) bool { return strings.HasPrefix(key+" ", rule+" ") })
 }
 
 // advises returns the finding with that brief and cause, and asserts that its Fix has the words that the test goes on to follow.

@@ -34,6 +34,7 @@ func (w *world) wrap(flags []string, script string, opts ...kgo.Opt) result {
 	r := w.runArgs(w.Context(), opts, append(flags, "--format=text", "--report=json="+file, "--", "sh", "-c", "cd '"+w.dir+"'; "+script)...)
 	if data, _ := os.ReadFile(file); len(data) > 0 {
 		w.must(json.Unmarshal(data, &r.Report))
+		r.checkAdvice()
 	}
 	return r
 }

@@ -36,9 +36,9 @@ func (f *changeFlags) register(flags *pflag.FlagSet) {
 }
 
 // load reads the contract, in which the command must have something to judge.
-func (f *changeFlags) load(sys System, judges func(rules.Selection, *contract.Contract) bool, inputs ...string) (*contract.Contract, apply.Options, error) {
+func (f *changeFlags) load(sys System, judges func(rules.Selection, *contract.Contract) bool) (*contract.Contract, apply.Options, error) {
 	risks, err := plan.ParseRisks(f.allow)
-	if err = errors.Join(err, f.out.prepare(f.scope.files, f.cluster.files(), inputs)); err != nil {
+	if err = errors.Join(err, f.out.prepare()); err != nil {
 		return nil, apply.Options{}, err
 	}
 	if f.ownedOnly && f.scope.filter.Owners == nil {
@@ -74,7 +74,7 @@ It fails for what apply could not put right: a held step, a refused one, too man
 		Example: "  topicguard plan -b localhost:9092\n  topicguard plan -b localhost:9092 --env prod --exit-code",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, o, err := f.load(sys, apply.Judges, saved.from...)
+			c, o, err := f.load(sys, apply.Judges)
 			if err != nil {
 				return err
 			}

@@ -26,7 +26,7 @@ func (sys System) lint() *cobra.Command {
 		Example: "  topicguard lint\n  topicguard lint -f contracts/ --env prod --fail-on warning",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := out.prepare(scope.files); err != nil {
+			if err := out.prepare(); err != nil {
 				return err
 			}
 			c, sel, err := scope.load(sys)
@@ -72,10 +72,10 @@ It changes nothing. What it cannot observe is unknown, and never a pass.`,
 		// As a variable it would make every check in the shell pass.
 		PersistentPreRunE: sys.envExcept("TOPICGUARD_WRITE_WAIVERS"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := f.waivers.prepare(f.out); err != nil {
+			if err := f.waivers.prepare(); err != nil {
 				return err
 			}
-			if err := f.out.prepare(f.scope.files, f.cluster.files(), f.saved.from); err != nil {
+			if err := f.out.prepare(); err != nil {
 				return err
 			}
 			defer roomyHeap()()
@@ -129,14 +129,14 @@ func (f *checkFlags) judge(ctx context.Context, sys System, c *contract.Contract
 type historyFlag struct{ dir string }
 
 func (f *historyFlag) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.dir, "history", "", "the `folder` of drill results, to judge state/overdue")
+	flags.StringVar(&f.dir, "history", "", "the `folder` of drill results, to judge state/overdue and state/failing")
 }
 
 func (f *historyFlag) options(command string, c *contract.Contract, sel rules.Selection) (o monitor.Options, err error) {
 	if o.Rules = sel; f.dir != "" {
 		o.History, err = history.Open(f.dir)
 	} else {
-		sel = sel.Skip(rules.StateOverdue)
+		sel = sel.Skip(rules.NeedHistory...)
 	}
 	if err == nil && !sel.Judges(command, c) {
 		err = errNothingToJudge

@@ -30,6 +30,8 @@ type System struct {
 	ClientOptions []kgo.Opt
 	// Network, if set, stands in for TCP on the way to brokers.
 	Network func(ctx context.Context, network, addr string) (net.Conn, error)
+
+	piped *piped
 }
 
 // The exit codes.
@@ -62,6 +64,7 @@ func Main() int {
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, sys System, args ...string) int {
+	sys.piped = &piped{from: sys.Stdin}
 	root := sys.root()
 	root.SetArgs(append([]string{}, args...))
 	cmd, err := root.ExecuteContextC(ctx)
@@ -116,9 +119,22 @@ TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
 		sys.rehearse(), sys.drill(), sys.probe(), sys.migrate(), sys.docs(), sys.explain())
 	root.AddCommand(sys.version())
 	root.Flags().Bool("version", false, "print the version") // cobra's own would take -v, which is --verbose everywhere else
-	refuseEmpty(root)
+	sys.checkCalls(root)
 	sys.complete(root)
 	return root
+}
+
+// checkCalls gives every command the checks that come before any work.
+func (sys System) checkCalls(cmd *cobra.Command) {
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if err := refuseEmpty(cmd, args); err != nil {
+			return err
+		}
+		return sys.refuseOverwrite(cmd, args)
+	}
+	for _, sub := range cmd.Commands() {
+		sys.checkCalls(sub)
+	}
 }
 
 // say writes one line of progress or complaint.

@@ -25,7 +25,7 @@ func (sys System) typedScope(cmd *cobra.Command) (scopeFlags, System) {
 		}
 		return values
 	}
-	sys.Stdin, sys.Stderr = strings.NewReader(""), io.Discard
+	sys.piped, sys.Stderr = &piped{from: strings.NewReader("")}, io.Discard
 	scope := scopeFlags{files: typed("file"), envs: typed("env")}
 	scope.foreign.Cluster, _ = cmd.Flags().GetString("cluster")
 	scope.foreign.OwnerLabel, _ = cmd.Flags().GetString("owner-label")

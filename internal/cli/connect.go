@@ -27,9 +27,6 @@ type clusterFlags struct {
 	config          clientconf.Config // once connect has read it
 }
 
-// files are those that no output may replace.
-func (f *clusterFlags) files() []string { return []string{f.configFile} }
-
 func (f *clusterFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&f.brokers, "bootstrap-server", "b", nil, "brokers, as `host:port`, comma-separated")
 	flags.StringVar(&f.configFile, "command-config", "", "a `file` of client settings, in Java's or librdkafka's names")

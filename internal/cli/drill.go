@@ -25,7 +25,6 @@ type drillFlags struct {
 	cluster clusterFlags
 	out     outputFlags
 	o       drill.Options
-	inputs  []string // the files that no output may replace
 
 	memory, key, keyFormat, valueFormat   string
 	export, differences, history, rebuild string
@@ -77,8 +76,7 @@ reports the figures and the topic's own faults, and needs no contract. It only r
 
 func (f *drillFlags) load(sys System, names []string) (*contract.Contract, error) {
 	c, sel, err := f.scope.load(sys)
-	f.inputs = slices.Concat(f.scope.files, f.cluster.files(), drill.SourceFiles(c, f.o.Source, sys.Getenv))
-	if err := errors.Join(f.out.prepare(f.inputs, []string{f.export, f.differences}), f.parse()); err != nil {
+	if err := errors.Join(f.out.prepare(), f.parse()); err != nil {
 		return nil, err
 	}
 	if err != nil && (!errors.Is(err, errNoContract) || len(names) == 0 || f.scope.envs != nil) {
@@ -127,12 +125,12 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 	}
 	defer done()
 	f.o.Registry = f.cluster.registry(ctx)
-	export, err := private("--export", f.export, f.inputs, &f.o.Export)
+	export, err := private("--export", f.export, &f.o.Export)
 	if err != nil {
 		return err
 	}
 	defer export(false) //nolint:errcheck // discarding cannot fail
-	differences, err := private("--differences", f.differences, append(f.inputs, f.export), &f.o.Differences)
+	differences, err := private("--differences", f.differences, &f.o.Differences)
 	if err != nil {
 		return err
 	}
@@ -164,12 +162,9 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 }
 
 // private starts a file that may hold users' data, if a path is given. It appears only if finish is told to keep it.
-func private(flag, path string, inputs []string, w *io.Writer) (finish func(keep bool) error, err error) {
+func private(flag, path string, w *io.Writer) (finish func(keep bool) error, err error) {
 	if path == "" {
 		return func(bool) error { return nil }, nil
-	}
-	if err := spare(flag, path, inputs); err != nil {
-		return nil, err
 	}
 	file, err := outfile.Create(path, 0o600)
 	if err != nil {

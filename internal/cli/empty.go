@@ -13,27 +13,22 @@ import (
 // mayBeEmpty are the empty key, and the lists that are at their strictest with nothing in them.
 var mayBeEmpty = []string{"key", "skip", "allow"}
 
-// refuseEmpty makes every command refuse an empty name, as from a shell variable
-// that is not set. It would read as "not given", and the run would judge less.
-func refuseEmpty(cmd *cobra.Command) {
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
-		var errs []error
-		cmd.Flags().Visit(func(f *pflag.Flag) {
-			if isEmpty(f) && !slices.Contains(mayBeEmpty, f.Name) {
-				errs = append(errs, fmt.Errorf("--%s is empty; give it a value, or leave it out", f.Name))
-			}
-		})
-		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-			args = args[:dash]
+// refuseEmpty refuses an empty name, as from a shell variable that is
+// not set. It would read as "not given", and the run would judge less.
+func refuseEmpty(cmd *cobra.Command, args []string) error {
+	var errs []error
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if isEmpty(f) && !slices.Contains(mayBeEmpty, f.Name) {
+			errs = append(errs, fmt.Errorf("--%s is empty; give it a value, or leave it out", f.Name))
 		}
-		if slices.ContainsFunc(args, isBlank) {
-			errs = append(errs, errors.New("an argument is empty"))
-		}
-		return errors.Join(errs...)
+	})
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		args = args[:dash]
 	}
-	for _, sub := range cmd.Commands() {
-		refuseEmpty(sub)
+	if slices.ContainsFunc(args, isBlank) {
+		errs = append(errs, errors.New("an argument is empty"))
 	}
+	return errors.Join(errs...)
 }
 
 func isEmpty(f *pflag.Flag) bool {

@@ -101,7 +101,7 @@ func (f *migrateFlags) parse() (err error) {
 func (f *migrateFlags) run(cmd *cobra.Command, sys System, name string) error {
 	ctx := cmd.Context()
 	c, sel, err := f.scope.load(sys)
-	if err = errors.Join(f.out.prepare(f.scope.files, f.cluster.files(), migrate.Files(c, sys.Getenv)), f.parse(), err); err != nil {
+	if err = errors.Join(f.out.prepare(), f.parse(), err); err != nil {
 		return err
 	}
 	m, err := c.Migration(name)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/report"
 )
@@ -40,7 +39,7 @@ func (f *outputFlags) level() finding.Level { return finding.Level(f.failOn) }
 
 // prepare checks the flags before any work is done, and empties the report
 // files, so that a run which dies cannot leave an earlier pass behind.
-func (f *outputFlags) prepare(inputs ...[]string) error {
+func (f *outputFlags) prepare() error {
 	if f.level() != finding.Error && f.level() != finding.Warning {
 		return fmt.Errorf("--fail-on takes error or warning, not %q", f.failOn)
 	}
@@ -52,31 +51,11 @@ func (f *outputFlags) prepare(inputs ...[]string) error {
 		if report.Formats[format] == nil || path == "" {
 			return fmt.Errorf("--report takes FORMAT=PATH, with one of %s, not %q", formatNames(), spec)
 		}
-		if err := spare("--report", path, slices.Concat(inputs...)); err != nil {
-			return err
-		}
 		if err := writeReport(path, nil); err != nil {
 			return fmt.Errorf("--report: %w", err)
 		}
 	}
 	return nil
-}
-
-// spare refuses an output path that is one of the inputs, or could be a contract in one of their folders.
-func spare(flag, path string, inputs []string) error {
-	if contract.IsYAML(path) || slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, path) }) {
-		return fmt.Errorf("%s would overwrite %s, which this command may use", flag, path)
-	}
-	return nil
-}
-
-func sameFile(a, b string) bool {
-	if filepath.Clean(a) == filepath.Clean(b) {
-		return true
-	}
-	x, errA := os.Stat(a)
-	y, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(x, y)
 }
 
 func writeReport(path string, data []byte) error {

@@ -54,7 +54,7 @@ refuses a key that holds real data, and leaves its key deleted.`,
 
 func (f *probeFlags) load(sys System, names []string) (*contract.Contract, error) {
 	c, sel, err := f.scope.load(sys)
-	switch err := errors.Join(err, f.out.prepare(f.scope.files, f.cluster.files(), probe.Files(c, sys.Getenv))); {
+	switch err := errors.Join(err, f.out.prepare()); {
 	case len(names) != 1:
 		return nil, errors.New("name the one topic to probe")
 	case err != nil:

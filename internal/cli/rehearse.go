@@ -63,7 +63,7 @@ and without one that was created for it, to see whether it would create that top
 }
 
 func (f *rehearseFlags) load(sys System) (err error) {
-	if err := f.out.prepare(f.scope.files); err != nil {
+	if err := f.out.prepare(); err != nil {
 		return err
 	}
 	if f.rules, err = rules.Select(trimmed(f.scope.only), trimmed(f.scope.skip)); err != nil {

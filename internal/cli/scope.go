@@ -70,7 +70,7 @@ func (f *scopeFlags) read(sys System) ([]contract.File, error) {
 	if paths == nil {
 		paths = []string{defaultContract}
 	}
-	files, err := contract.ReadFiles(paths, sys.Stdin)
+	files, err := contract.ReadFiles(paths, sys.piped.reader())
 	if f.files == nil && errors.Is(err, fs.ErrNotExist) {
 		return nil, errNoContract
 	} else if err != nil {

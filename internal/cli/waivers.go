@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -33,12 +32,9 @@ func (f *waiverFlags) register(flags *pflag.FlagSet) {
 }
 
 // prepare finds what is wrong with the call before any work is done.
-func (f *waiverFlags) prepare(out outputFlags) error {
+func (f *waiverFlags) prepare() error {
 	if f.path == "" {
 		return nil
-	}
-	if slices.ContainsFunc(out.copies, func(spec string) bool { _, path, _ := strings.Cut(spec, "="); return sameFile(path, f.path) }) {
-		return errors.New("--write-waivers and --report name the same file")
 	}
 	_, _, err := f.open()
 	return err
@@ -95,7 +91,7 @@ func (f *waiverFlags) write(sys System, scope scopeFlags, c *contract.Contract, 
 	} else {
 		sys.say(fmt.Sprintf("wrote %s to %s, good until %s", phrase.Count(changed, "waiver"), f.path, until.Format(time.DateOnly)))
 	}
-	if !slices.ContainsFunc(scope.loaded, func(loaded contract.File) bool { return sameFile(loaded.Name, f.path) }) {
+	if !slices.ContainsFunc(scope.loaded, func(loaded contract.File) bool { return outfile.Replaces(f.path, loaded.Name) }) {
 		sys.say("later runs need that file beside the contract: give both with -f, or their folder")
 	}
 	for _, left := range refused {

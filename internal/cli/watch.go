@@ -41,7 +41,7 @@ func (f *followFlags) register(flags *pflag.FlagSet) {
 }
 
 func (f *followFlags) load(sys System, command string) (*contract.Contract, monitor.Options, error) {
-	if err := f.out.prepare(f.scope.files, f.cluster.files()); err != nil {
+	if err := f.out.prepare(); err != nil {
 		return nil, monitor.Options{}, err
 	}
 	c, sel, err := f.scope.load(sys)

@@ -2,7 +2,6 @@ package contract
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -136,15 +135,6 @@ func (s Source) Expand(getenv func(string) string) (url string, err error) {
 		return value
 	})
 	return url, err
-}
-
-// Path returns the file that the source would be, if it is one.
-func (s Source) Path(getenv func(string) string) string {
-	url, _ := s.Expand(getenv) // whoever opens it reports what is unset
-	if url = strings.TrimPrefix(url, "sqlite:"); filepath.IsAbs(url) {
-		return url
-	}
-	return filepath.Join(s.Dir, url)
 }
 
 // Gates are the limits that a drill and a probe are held to.

@@ -8,6 +8,7 @@ import (
 	"github.com/topicguard/topicguard/internal/decode"
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/fold"
+	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/rules"
 )
 
@@ -117,5 +118,5 @@ func (r *run) foundWithCopies(p compare.Problem, e finding.Example, list copyLis
 	if r.o.Differences == nil || !r.o.Rules.Has(p.Cause.Rule()) {
 		return nil
 	}
-	return json.NewEncoder(r.o.Differences).Encode(difference{r.topic.Name, p.Cause.Rule(), p.Cause.ID(), e, list})
+	return json.NewEncoder(phrase.PrintableJSON(r.o.Differences)).Encode(difference{r.topic.Name, p.Cause.Rule(), p.Cause.ID(), e, list})
 }

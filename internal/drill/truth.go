@@ -84,21 +84,6 @@ func (r *run) decoders(key []contract.Pair, columns []decode.Column, fields []de
 	return nil
 }
 
-// SourceFiles returns the paths that the topics' sources may be, so that no output replaces one.
-func SourceFiles(c *contract.Contract, override string, getenv func(string) string) []string {
-	paths := []string{strings.TrimPrefix(override, "sqlite:")}
-	if c == nil {
-		return paths
-	}
-	for _, t := range c.Topics {
-		if t.State == nil {
-			continue
-		}
-		paths = append(paths, t.State.Source.Path(getenv))
-	}
-	return paths
-}
-
 func localPath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path

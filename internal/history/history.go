@@ -59,27 +59,38 @@ type History struct {
 
 // Open reads a folder. One that does not exist yet is empty.
 func Open(dir string) (*History, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	paths, err := Files(dir)
+	if err != nil {
 		return nil, fmt.Errorf("--history: %w", err)
 	}
 	h := &History{dir: dir}
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), suffix) {
-			path := filepath.Join(dir, entry.Name())
-			data, err := limit.ReadFile(path)
-			if err != nil {
-				return nil, err
-			}
-			run, err := parse(data)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
-			h.runs = append(h.runs, run)
+	for _, path := range paths {
+		data, err := limit.ReadFile(path)
+		if err != nil {
+			return nil, err
 		}
+		run, err := parse(data)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		h.runs = append(h.runs, run)
 	}
 	slices.SortStableFunc(h.runs, func(a, b Run) int { return a.Time.Compare(b.Time) })
 	return h, nil
+}
+
+// Files returns the paths of the runs in a folder.
+func Files(dir string) (paths []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), suffix) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, nil
 }
 
 func parse(data []byte) (run Run, err error) {

@@ -16,7 +16,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/drill"
 	"github.com/topicguard/topicguard/internal/finding"
 	"github.com/topicguard/topicguard/internal/infile"
 	"github.com/topicguard/topicguard/internal/outfile"
@@ -205,13 +204,17 @@ func newSalt() []byte {
 	return salt
 }
 
-// Files returns the paths that the contract's migrations may read, so that no output replaces one.
-func Files(c *contract.Contract, getenv func(string) string) (paths []string) {
-	if c == nil {
-		return nil
-	}
+// Files returns the records of the contract's migrations, and the files in which they have saved records.
+func Files(c *contract.Contract) (paths []string) {
 	for _, m := range c.Migrations {
-		paths = append(paths, storeOf(m, c.Envs).path(), m.Mapping.Path(getenv))
+		s := storeOf(m, c.Envs)
+		paths = append(paths, s.path())
+		entries, _ := os.ReadDir(s.privateDir()) // there may be none yet
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), s.stem+".") {
+				paths = append(paths, filepath.Join(s.privateDir(), entry.Name()))
+			}
+		}
 	}
-	return append(paths, drill.SourceFiles(c, "", getenv)...)
+	return paths
 }

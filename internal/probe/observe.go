@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -107,22 +106,4 @@ func (e *endpoint) explain(err error) error {
 func (e *endpoint) Close() error {
 	e.client.CloseIdleConnections()
 	return nil
-}
-
-// Files names the SQLite files that probes observe, which no report may replace. The contract may be nil.
-func Files(c *contract.Contract, getenv func(string) string) (paths []string) {
-	if c == nil {
-		return nil
-	}
-	for _, t := range c.Topics {
-		if t.State == nil || t.State.Probe == nil {
-			continue
-		}
-		address, _ := t.State.Probe.Observe.Expand(getenv) // opening it reports the error
-		if path, ok := strings.CutPrefix(address, "sqlite:"); ok {
-			path = strings.TrimPrefix(path, "//")
-			paths = append(paths, path, filepath.Join(t.State.Probe.Observe.Dir, path))
-		}
-	}
-	return paths
 }

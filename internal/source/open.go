@@ -35,8 +35,8 @@ func Open(ctx context.Context, c Config) (Source, error) {
 
 // databaseEngine returns nil for a url that names no database.
 func databaseEngine(c Config) (*engine, error) {
-	if scheme, path, ok := strings.Cut(c.URL, ":"); ok && strings.EqualFold(scheme, "sqlite") {
-		return sqliteEngine(c.path(strings.TrimPrefix(path, "//"))), nil
+	if path, ok := sqlitePath(c.URL); ok {
+		return sqliteEngine(c.path(path)), nil
 	}
 	if m := schemePrefix.FindStringSubmatch(c.URL); m != nil {
 		return serverEngine(strings.ToLower(m[1]), c.URL[len(m[0]):], c)

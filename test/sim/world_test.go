@@ -16,8 +16,6 @@ import (
 	"github.com/topicguard/topicguard/internal/embedded"
 )
 
-const brokers = 3
-
 // A world is three brokers, a folder, and a seeded source of choices.
 type world struct {
 	*testing.T
