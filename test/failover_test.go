@@ -43,7 +43,7 @@ func TestALogThatANewLeaderCutShortIsUnknown(t *testing.T) {
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 1, compacted...)
 	g.put("a=1", "b=1")
-	g.state("")
+	g.state("key: {format: string}, value: {format: json, envelope: none}") // detecting them would be the first fetch
 	g.drill("", atFirst(kmsg.Fetch, g.moveLeaders)).exits(0).counts(2, 0, 2)
 	answer(g.world, kmsg.OffsetForLeaderEpoch, func(req *kmsg.OffsetForLeaderEpochRequest, _ int32) kmsg.Response {
 		return &kmsg.OffsetForLeaderEpochResponse{Topics: []kmsg.OffsetForLeaderEpochResponseTopic{
