@@ -67,9 +67,11 @@ func (w jsonWriter) Write(value []byte) (int, error) {
 	return len(value), nil
 }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+// jsonString matches a string, with its name if that is one under which reports keep users' keys and values.
+var jsonString = regexp.MustCompile(`(?:"(?:key|value|source_value)":\s*)?"(?:[^"\\]|\\.)*"`)
 
-// redactJSON redacts each string by itself, so that the structure stays whole.
+// redactJSON redacts each string by itself, so that the structure stays whole. It leaves users'
+// keys and values, which are there only if they were asked for, and on which scripts act.
 func redactJSON(text string) string {
 	if !mayHoldPassword(text) {
 		return text

@@ -5,13 +5,15 @@ import (
 	"strings"
 )
 
-// A password may hold any sign, so each pattern takes all that could be a part of it.
+// password is all that could be a part of one: any sign but a space, or the quote that ends a string of JSON.
+const password = `(?:[^\s"]|"[^\s,:}\]])*`
+
 var passwords = []struct {
 	pattern  *regexp.Regexp
 	redacted string
 }{
-	{regexp.MustCompile(`(//[^\s:/]*:)\S*@`), "${1}***@"},
-	{regexp.MustCompile(`([^\s:"]+:)\S*@(tcp|unix)\(`), "${1}***@${2}("}, // Go's MySQL driver
+	{regexp.MustCompile(`(//[^\s:/"]*:)` + password + `@`), "${1}***@"},
+	{regexp.MustCompile(`([^\s:"]+:)` + password + `@(tcp|unix)\(`), "${1}***@${2}("}, // Go's MySQL driver
 	{regexp.MustCompile(`(?i)((?:password|passwd|pwd|secret|token)=)('[^']*'|\\?"[^"]*"|[^\s&;"]+)`), "${1}***"},
 }
 

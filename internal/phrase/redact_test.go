@@ -17,6 +17,8 @@ func TestPasswordsAreRedacted(t *testing.T) {
 		`required password="P W";`:               `required password=***;`,
 		"acme:bob@example.com":                   "",
 		"http://h:80/ is down; ask a@b":          "",
+		`{"site":"http://h","mail":"a@b"}`:       "",
+		`{"site":"http://h:80","mail":"a@b"}`:    "",
 		"cleanup.policy=compact":                 "",
 	} {
 		if want == "" {
@@ -33,5 +35,13 @@ func TestPasswordsAreRedacted(t *testing.T) {
 		if err := json.Unmarshal([]byte(encoded.String()), &decoded); err != nil || decoded[0] != want || decoded[1] != "a@b" {
 			t.Errorf("%s gives the JSON %s", text, encoded.String())
 		}
+	}
+}
+
+func TestKeysThatWereAskedForStayExactInJSON(t *testing.T) {
+	var encoded strings.Builder
+	err := json.NewEncoder(PrintableJSON(&encoded)).Encode(map[string]string{"key": "token=1", "message": "token=1"})
+	if err != nil || encoded.String() != `{"key":"token=1","message":"token=***"}`+"\n" {
+		t.Error(encoded.String(), err)
 	}
 }
