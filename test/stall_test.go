@@ -21,6 +21,21 @@ func TestGuardSeesRecordsLostUnread(t *testing.T) {
 	})
 }
 
+func TestDeployDoesNotStartAConsumerThatWouldHideALoss(t *testing.T) {
+	w := fakeWorld(t)
+	w.create("@t", 1)
+	w.fill("@t", 50, time.Second)
+	w.commit("@g", "@t", 0)
+	w.expire("@t")
+	w.contract(anyTopic + "\n" + committingGroup)
+	w.wrap(words("deploy --yes"), "touch started").exits(1).finds("error group/out-of-range @g @t [0]")
+	if w.has("started") {
+		t.Fatal("the command was started")
+	}
+	w.contract(anyTopic + "\n" + `groups: {"@g": {topics: ["@t"], expect: optional}}`)
+	w.wrap(words("deploy --yes"), "true").exits(0).finding("warning group/out-of-range @g @t [0]")
+}
+
 func TestRecordsThatWaitWhenTheCommandEndsGetTheRestOfTheGrace(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)

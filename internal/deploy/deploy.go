@@ -60,6 +60,12 @@ func (d Deployment) Run(ctx context.Context) (*report.Report, error) {
 	if d.report(first).Verdict != finding.Pass || ctx.Err() != nil {
 		return d.refuse(first, "the topics are not proved"), ctx.Err()
 	}
+	// A consumer that starts on a commit out of range skips on, and its next commit hides what was lost.
+	ranges := d.checkRanges(ctx)
+	if finding.Decide(ranges, d.Groups.FailOn) == finding.Fail || ctx.Err() != nil {
+		first.Findings = append(first.Findings, ranges...)
+		return d.refuse(first, "a group's commit is out of range"), ctx.Err()
+	}
 	d.Apply.Progress("the topics are proved; starting the command")
 	code, err := child.Run(ctx, d.Command)
 	if err != nil {
@@ -71,11 +77,25 @@ func (d Deployment) Run(ctx context.Context) (*report.Report, error) {
 		result = explainChanges(d.Contract, result)
 		result.Steps = slices.Concat(first.Steps, result.Steps)
 	}
+	result.Findings = append(result.Findings, ranges...)
 	r := d.report(result).WithGroups(groups)
 	if r.CommandExit = &code; code != 0 {
 		r.Verdict = finding.Fail // the groups were never judged
 	}
 	return r, nil
+}
+
+// checkRanges judges group/out-of-range. An unknown decides nothing: the command may be what brings the groups' ACLs.
+func (d Deployment) checkRanges(ctx context.Context) []finding.Finding {
+	only := d.Apply.Rules.Only(rules.GroupOutOfRange)
+	if !only.Judges("check", d.Contract) {
+		return nil
+	}
+	findings := monitor.Check(ctx, d.Client, d.Contract, monitor.Options{Rules: only}).Findings
+	for i := range findings {
+		findings[i].Stakes = finding.Info
+	}
+	return findings
 }
 
 // afterwards applies again and waits for the groups. It ends on an apply, since an app may change a topic just before it joins.

@@ -33,6 +33,7 @@ var groupOutOfRange = &Rule{
 		{ID: causeMarker, Fix: "Nothing, if the topic's producers use transactions. Otherwise one record was lost in each of those partitions."},
 	},
 	Notes: "A gap of one offset is info, since it may be a transaction's marker. A running consumer soon commits past a gap, so `check` may not see it. " +
+		"For an `optional` group with no members it is a warning. " +
 		"kafka-consumer-groups does not show where a log starts, so its saved output shows only a commit past the end.",
 }
 
@@ -61,7 +62,7 @@ func (j *judge) unknownCommits(at contract.Pos, f finding.Finding, cause string)
 func checkRanges(j *judge) {
 	for _, g := range j.contract.Groups {
 		switch seen := j.snapshot.Group(g.Name); {
-		case !hasTopics(g), seen.Absent(), seen.Kind == cluster.Share, g.Expect == contract.Optional && seen.Idle():
+		case !hasTopics(g), seen.Absent(), seen.Kind == cluster.Share:
 		case !seen.Exists.Known:
 			j.unknownCommits(g.Pos, aboutGroup(g, "", ""), seen.Exists.Why)
 		default:
@@ -76,6 +77,10 @@ func checkRanges(j *judge) {
 
 func checkRange(j *judge, g *contract.Group, seen *cluster.Group, topic string) {
 	lost, past, marker := aboutGroup(g, topic, ""), aboutGroup(g, topic, ""), aboutGroup(g, topic, "")
+	resting := g.Expect == contract.Optional && seen.Idle()
+	if resting {
+		lost.Level, past.Level = finding.Warning, finding.Warning
+	}
 	gap, positions := whyNoPositions(j.snapshot.Topic(topic), seen, topic), seen.Positions[topic]
 	for _, id := range slices.Sorted(maps.Keys(positions)) {
 		switch p := positions[id]; {
@@ -108,7 +113,7 @@ func checkRange(j *judge, g *contract.Group, seen *cluster.Group, topic string) 
 		marker.Message = fmt.Sprintf("the commit is one offset below the start of the log in %s of %s", phrase.Partitions(marker.Partitions), topic)
 		j.add(g.Pos, marker)
 	}
-	if gap != "" {
+	if gap != "" && !resting {
 		j.unknownCommits(g.Pos, aboutGroup(g, topic, ""), gap)
 	}
 }
