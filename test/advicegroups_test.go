@@ -122,7 +122,7 @@ var _ = addAdvice(adviceTable{
 		w.fill("@t", 7, 0)
 		w.contract(committingGroup)
 		w.run("check").advises("error group/out-of-range @g @t [0]", "records-lost", "--reset-offsets --to-earliest --execute")
-		w.resetToEarliest("@g", "@t")
+		w.resetToEarliest("@g", "@t", 0)
 		w.run("check").exits(0)
 		w.reads("@g", "@t", 7)
 	}},
@@ -132,7 +132,7 @@ var _ = addAdvice(adviceTable{
 		w.commit("@g", "@t", 900)
 		w.contract(promptGroup)
 		w.run("check").exits(1).says("ends at 6, and the commit is 900").advises("error group/out-of-range @g @t [0]", "past-the-end", "--to-earliest")
-		w.resetToEarliest("@g", "@t")
+		w.resetToEarliest("@g", "@t", 0)
 		w.reads("@g", "@t", 6)
 		w.run("check").exits(0)
 	}},

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -133,6 +134,24 @@ func TestALagThatMayBeMarkersAndCannotBeFetchedIsUnknown(t *testing.T) {
 	w.run("check").exits(1).says("lag is 2 records")
 }
 
+func TestGrowthIsHeldUnderAGroupThatStartsAtTheEnd(t *testing.T) {
+	everywhere(t, func(w *world) {
+		atEnd := kgo.ConsumeResetOffset(kgo.NewOffset().AtEnd())
+		w.create("@t", 1)
+		member := w.join("@g", "@t", atEnd)
+		w.contract(`topics: {"@t": {partitions: 2, owner: a}}` + "\n" + `groups: {"@g": {topics: ["@t"], auto_offset_reset: latest}}`)
+		w.run("apply --yes --owner a").exits(1).takes("held grow @t").says("will skip the records")
+		w.run("apply --yes --allow data-loss").exits(0)
+		w.putAt("@t", time.Now(), "p1:a=1", "p1:b=1")
+		w.run("check").advises("error group/unassigned @g @t [1]", "stale-metadata", "auto.offset.reset=latest", "--to-earliest")
+		member.Close()
+		w.resetToEarliest("@g", "@t", 1)
+		if got := w.drain("@g", "@t", 2, atEnd); got != 2 {
+			w.Fatalf("the group got %d records", got)
+		}
+	})
+}
+
 func TestAnotherEnvironmentsClusterIsRefused(t *testing.T) {
 	w := fakeWorld(t)
 	w.contract(`topics: {"@t": {partitions: 1}}
@@ -165,13 +184,15 @@ func TestATopicMadeByHandIsNotCalledAutoCreated(t *testing.T) {
 	w.run("check --format text --skip cluster/auto-create").lacks("auto-created by")
 }
 
-func (w *world) resetToEarliest(group, topic string) {
+func (w *world) resetToEarliest(group, topic string, partition int32) {
 	w.Helper()
 	if w.real != nil {
-		w.succeeds(w.real.Tool("kafka-consumer-groups", "--group", w.name(group), "--topic", w.name(topic)+":0", "--reset-offsets", "--to-earliest", "--execute"))
+		w.succeeds(w.real.Tool("kafka-consumer-groups", "--group", w.name(group), "--topic", fmt.Sprint(w.name(topic), ":", partition), "--reset-offsets", "--to-earliest", "--execute"))
 		return
 	}
 	starts, err := w.admin.ListStartOffsets(w.Context(), w.name(topic))
 	w.must(err)
-	w.must(w.admin.CommitAllOffsets(w.Context(), w.name(group), starts.Offsets()))
+	offsets := starts.Offsets()
+	offsets.KeepFunc(func(o kadm.Offset) bool { return o.Partition == partition })
+	w.must(w.admin.CommitAllOffsets(w.Context(), w.name(group), offsets))
 }

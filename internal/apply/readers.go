@@ -36,7 +36,8 @@ func noteReaders(steps []plan.Step, readers map[string][]string, unlisted error)
 			return slices.ContainsFunc(step.Resets, func(reset plan.Reset) bool { return reset.App == group })
 		})
 		if len(late) > 0 {
-			step.AddNote("records in the new partitions will wait for " + phrase.List(late, 5) + ": " + rules.ClassicDelay)
+			step.AddNote("records in the new partitions will wait for " + phrase.List(late, 5) + ": " + rules.ClassicDelay +
+				"; a consumer with auto.offset.reset=latest then skips them")
 		}
 		if unlisted != nil {
 			step.AddNote("its consumer groups may not all be known (" + unlisted.Error() + ")")

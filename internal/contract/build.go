@@ -166,6 +166,11 @@ func (c *Contract) addGroups(groups *node) error {
 		if g.MaxLag.IsStated() && len(g.Topics) == 0 {
 			return g.MaxLag.Pos.errorf("max_lag needs the group's topics")
 		}
+		for _, name := range g.Topics {
+			if t := c.Topic(name); t != nil && g.StartsAtEnd {
+				t.LateReaders = append(t.LateReaders, g.Name)
+			}
+		}
 		c.Groups = append(c.Groups, g)
 	}
 	return nil

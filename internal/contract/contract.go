@@ -71,6 +71,8 @@ type Topic struct {
 	State       *State // nil unless it is a state topic
 	Ordered     bool   // order per key matters
 	Ungrouped   bool   // its owner reads it without a consumer group
+	// LateReaders are its groups that start at the end, also those that Narrow left out.
+	LateReaders []string
 }
 
 // A Setting is one declared config value.

@@ -44,6 +44,7 @@ func Hold(c *contract.Contract, s *cluster.Snapshot, steps []Step, e Evidence, a
 			case Grow:
 				ch.judgeGrowth(step)
 				e.Streams.judgeGrowth(step)
+				ch.judgeLateReaders(step)
 			}
 			step.Held = step.Waits != "" || slices.ContainsFunc(step.Risks, func(r Risk) bool { return !slices.Contains(allow, r) })
 		}
@@ -91,6 +92,14 @@ func (ch change) judgeGrowth(step *Step) {
 		step.addRisk(KeyRemap, ch.holds()+"growth sends keys of an ordered topic to other partitions, so a key's new records may be read before its old ones")
 	default:
 		step.AddNote("if its records have keys, a key's new records may go to another partition and be read before its old ones; `ordered: true` holds such a growth")
+	}
+}
+
+// judgeLateReaders holds growth under a group that would skip what reaches the new partitions before it does.
+func (ch change) judgeLateReaders(step *Step) {
+	if names := ch.declared.LateReaders; names != nil {
+		step.addRisk(DataLoss, "with `auto_offset_reset: latest`, "+phrase.List(names, 5)+" will skip the records that reach a new partition before the consumers do; "+
+			"to lose none, keep the producers stopped until the consumers hold the new partitions")
 	}
 }
 

@@ -49,7 +49,8 @@ var groupRules = []*Rule{
 		Causes: []Cause{
 			{ID: "no-members", Fix: "Start the consumers. If they use assign() and never join, declare `expect: offsets`."},
 			{ID: "not-subscribed", Fix: "Subscribe the consumers to the topic, or take it out of the group's topics in the contract."},
-			{ID: "stale-metadata", Fix: "Restart the group's consumers, or wait out their metadata.max.age.ms."},
+			{ID: "stale-metadata", Fix: "Restart the group's consumers, or wait out their metadata.max.age.ms. " +
+				"But with auto.offset.reset=latest, which is the default, they would skip the records that wait there: " + resetOffsets + " first."},
 			{ID: CauseRebalancing, Fix: "Find the member that keeps joining and leaving, or is slow to give up its partitions, and stop it."},
 		},
 		Notes: "It is judged from members' assignments, never from committed offsets. A group that is rebalancing is unknown, " +
