@@ -33,6 +33,9 @@ func TestCheckAndWatchFailWhileTheNewestDrillFails(t *testing.T) {
 
 	w.drill(history + " --skip drill/stale,drill/key-count").exits(0)
 	w.run(check).exits(1).finds("error state/failing @s")
+	w.rows("store", "a=1", "b=1") // a consumer's store agrees with the topic, and both are wrong
+	w.drill(history + " --source sqlite:" + w.path("store")).exits(0)
+	w.run(check).exits(1).finds("error state/failing @s")
 	w.drill(history + " --source kafka:@absent").exits(3)
 	w.run(check).exits(3).finds("unknown state/failing @s")
 

@@ -17,9 +17,17 @@ func (r *run) remember(findings []finding.Finding) error {
 	return r.o.History.Add(history.Run{
 		Topic: r.topic.Name, Cluster: r.clusterID, Time: time.Now().UTC(), Verdict: finding.Decide(own, finding.Error), Failed: failedRules(own),
 		Complete: r.complete() && !slices.ContainsFunc(own, isWaivedUnknown), SourceCompared: new(r.figures.SourceKeys != nil),
-		State: r.topic.State.Fingerprint, Records: r.figures.Records, Keys: r.figures.Keys,
+		OtherSource: r.otherSource(),
+		State:       r.topic.State.Fingerprint, Records: r.figures.Records, Keys: r.figures.Keys,
 		Seconds: r.figures.Seconds, Rate: r.o.Rate, RebuildSeconds: r.figures.RebuildSeconds, Lagging: r.lagging,
 	})
+}
+
+// otherSource reports whether --source stands in for a source that the contract has.
+func (r *run) otherSource() bool {
+	declared := r.topic.State.Source
+	own, _ := declared.Expand(r.o.Getenv) // with a variable unset, --source is another
+	return r.o.Source != "" && declared.URL != "" && r.o.Source != own
 }
 
 // complete reports whether the drill was all that the contract asks for. A topic always matches its own export.

@@ -47,7 +47,7 @@ func (h *History) standingTrouble(topic, cluster string) (Run, bool) {
 		maybeHere := run.Cluster == "" && run.Verdict != finding.Pass
 		switch {
 		case cluster != "" && run.Cluster != cluster && !maybeHere:
-		case run.Verdict == finding.Pass && run.Complete && !run.hadNoSource():
+		case run.Verdict == finding.Pass && run.Complete && !run.hadNoSource() && !run.OtherSource:
 			return Run{}, false
 		case run.Verdict == finding.Pass:
 			passes = append(passes, run)
@@ -58,10 +58,11 @@ func (h *History) standingTrouble(topic, cluster string) (Run, bool) {
 	return Run{}, false
 }
 
-// isClearedBy reports whether a later pass with no source makes up for a drill. A changed contract may have dropped its source.
+// isClearedBy reports whether a later pass with no source, or with another than the contract's,
+// makes up for a drill. A changed contract may have dropped its source.
 func (r Run) isClearedBy(pass Run) bool {
 	compared := r.SourceCompared != nil && *r.SourceCompared
-	return pass.Complete && (!compared || pass.State != r.State)
+	return pass.Complete && (!compared || pass.State != r.State || r.OtherSource && pass.OtherSource)
 }
 
 func (r Run) hadNoSource() bool { return r.SourceCompared != nil && !*r.SourceCompared }

@@ -37,6 +37,8 @@ type Run struct {
 	Failed []string `json:"failed,omitempty"`
 	// SourceCompared is nil in a run that was saved before this was recorded.
 	SourceCompared *bool `json:"source_compared,omitempty"`
+	// OtherSource is true if --source stood in for the contract's own source.
+	OtherSource bool `json:"other_source,omitempty"`
 	// Complete is false if the drill was less than the contract asks for.
 	Complete bool `json:"complete"`
 	// State is the fingerprint of the contract's state section.
