@@ -189,6 +189,16 @@ func TestADamagedMappingIsHeldAndItsCellsAreNamed(t *testing.T) {
 	w.migrate("publish --yes").exits(0).writes(1, 1, 0)
 }
 
+func TestFormattedCellsAreHeldAtFirst(t *testing.T) {
+	w := fakeWorld(t)
+	w.migration("", "a,1")
+	w.put("a=1", "b=1")
+	for _, cell := range []string{`"1,234,567"`, "1234567 "} {
+		w.mapping("a,1", "b,"+cell)
+		w.migrate("publish --yes").exits(1).writes(0, 0, 0).says("id in row 3")
+	}
+}
+
 func TestDamagedCellsAreHeldAtFirstAndInARollback(t *testing.T) {
 	w := fakeWorld(t)
 	w.migration("", "a,1.0")

@@ -20,9 +20,10 @@ type mappingDoubts struct {
 	flawed   map[flawGroup]*flawedRows
 
 	// What the keys that are published as they map now look like.
-	published  int64
-	decimalIDs bool
-	textual    uint8 // as in a flaw
+	published    int64
+	decimalIDs   bool
+	formattedIDs bool
+	textual      uint8 // as in a flaw
 }
 
 // A flawGroup is the rows of one finding.
@@ -49,6 +50,7 @@ func (d *mappingDoubts) judge(keys *decode.Keys, row mappingRow, links []record)
 	if slices.ContainsFunc(links, isSame) {
 		d.published++
 		d.decimalIDs = d.decimalIDs || row.flaw.kind == decimalPoint
+		d.formattedIDs = d.formattedIDs || row.flaw.kind == formatted
 		d.textual |= row.flaw.textual
 		return
 	}
@@ -102,6 +104,8 @@ func (d *mappingDoubts) groups() []flawGroup {
 		switch g.kind {
 		case decimalPoint:
 			return d.decimalIDs && d.remapped == 0
+		case formatted:
+			return d.formattedIDs && d.remapped == 0
 		case notNumber:
 			return d.published == 0 || d.textual&(1<<g.column) != 0
 		}

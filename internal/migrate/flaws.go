@@ -29,11 +29,13 @@ const (
 	nullWord
 	respelled
 	notNumber
+	formatted
 )
 
 var flawTexts = map[flawKind]string{
 	decimalPoint: "a whole number with a decimal point, such as 7.0",
 	exponent:     "a number with an exponent, such as 1.23457E+12",
+	formatted:    "a space around the id, or a number with separators, such as 1,234,567",
 	nullWord:     "a word for no value, such as NULL",
 	notNumber:    "no plain whole number, where every published key has one",
 	respelled:    "another kind of text than the key was published under, or the same in another spelling",
@@ -41,6 +43,7 @@ var flawTexts = map[flawKind]string{
 
 var (
 	decimalCell  = regexp.MustCompile(`^-?\d+[.,]0+$`)
+	groupedCell  = regexp.MustCompile(`^-?\d{1,3}(,\d{3})+$`)
 	exponentCell = regexp.MustCompile(`^-?\d([.,]\d+)?[Ee]\+\d+$`)
 	// Words that are also names or codes, such as nan and NA, show only as a change of kind.
 	nullWords = []string{"NULL", "null", "(null)", "[NULL]", "<null>", "<nil>", `\\N`, "NaN", "<NA>", "#N/A", "#REF!", "#VALUE!", "undefined", "None"}
@@ -57,12 +60,16 @@ func (f *flaw) find(cells [][]byte, key []byte) {
 		switch {
 		case slices.Contains(nullWords, string(text)):
 			f.kind = nullWord
+		case len(bytes.TrimSpace(text)) < len(text) && bytes.Contains(key, text):
+			f.kind = formatted
 		case !bytes.ContainsAny(text, ".,+"): // the usual cell, which needs no pattern
 			continue
 		case exponentCell.Match(text):
 			f.kind = exponent
 		case decimalCell.Match(text) && bytes.Contains(key, text): // a key of an integer format drops the point
 			f.kind = decimalPoint
+		case groupedCell.Match(text):
+			f.kind = formatted
 		default:
 			continue
 		}

@@ -74,7 +74,7 @@ func (r *run) judgeCompactionLag(reading time.Duration) {
 	r.add(rules.MigrateGate, f)
 }
 
-var errRetiring = refusal{retiring, "retire has begun, and publishing now would delete the new keys", "To start over, roll back, and declare the migration under a new name."}
+var errRetiring = refusal{retiring, "retire has begun, and publishing now would delete the new keys", ""}
 
 func (r *run) publish(ctx context.Context) error {
 	r.result.Writes = &report.Writes{}
