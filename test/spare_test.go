@@ -71,6 +71,8 @@ func TestNoSpellingOfAnInputIsReplaced(t *testing.T) {
 	refused("check --command-config client.properties --report json=trust.pem", "trust.pem")
 	refused("check --history . --report json=s-1.drill.json", "s-1.drill.json")
 	refused("guard --report json=run.sh -- sh run.sh", "run.sh")
+	w.runArgs(t.Context(), nil, "guard", "--report", "json=run.sh", "--", "sh", "-c", "cd .; sh run.sh").exits(2).says("would overwrite")
+	w.run("drill --history postgres://h/db").exits(2).says("not a URL")
 	w.run("drill --export e.jsonl --differences dangling").exits(2).says("would overwrite")
 	w.run("drill --export e.jsonl --report json=here/e.jsonl").exits(2).says("would overwrite")
 }

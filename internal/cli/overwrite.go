@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +26,11 @@ type output struct{ flag, path string }
 // looks at the flags, and runs before every command, so that no command can forget an input.
 func (sys System) refuseOverwrite(cmd *cobra.Command, args []string) error {
 	outputs := outputsOf(cmd)
+	for _, dir := range given(cmd, "history") {
+		if strings.Contains(dir, "://") { // its password would become the name of a folder
+			return errors.New("--history takes a folder, and not a URL")
+		}
+	}
 	if outputs == nil {
 		return nil
 	}
@@ -89,7 +96,9 @@ func (sys System) inputsOf(cmd *cobra.Command, args []string) []string {
 
 // scriptsOf returns a command's program, and its arguments that are scripts or jars. It may well read a report.
 func scriptsOf(words []string) (paths []string) {
-	for i, word := range words {
+	// An argument may be a line of shell, as after sh -c.
+	isBreak := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`;&|'"()`, r) }
+	for i, word := range slices.Concat(words, strings.FieldsFunc(strings.Join(words, " "), isBreak)) {
 		if i == 0 || slices.Contains([]string{".sh", ".py", ".js", ".ts", ".jar"}, filepath.Ext(word)) {
 			paths = append(paths, word)
 		}
