@@ -85,6 +85,6 @@ func prepare(client *kgo.Client, c *Contract, options []Option) (r request, err 
 	var errs [3]error
 	r.contract, errs[0] = c.c.Narrow(contract.Filter{Owners: s.owners})
 	r.rules, errs[1] = rules.Select(s.only, s.skip)
-	r.allow, errs[2] = plan.ParseRisks(s.allow)
+	r.allow, errs[2] = plan.ParseRisks("Allow", s.allow)
 	return r, errors.Join(errs[:]...)
 }

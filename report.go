@@ -37,6 +37,11 @@ type Finding struct {
 	Want, Got  string
 	Message    string
 	Fix        string
+	// Cause is a short id, or for an unknown the reason why it was not judged.
+	Cause string
+	// File and Line are the place in the contract, if it has one.
+	File string
+	Line int
 }
 
 // A Step is one change that [Ensure] made or could not make.
@@ -54,17 +59,28 @@ type Step struct {
 func (r *Report) String() string { return r.text }
 
 func conclude(ctx context.Context, r *report.Report) (*Report, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	cancelled := ctx.Err()
+	if cancelled != nil && len(r.Steps) == 0 {
+		return nil, cancelled
+	}
+	if cancelled != nil {
+		// What could not be read any more says nothing of the cluster. The steps were still taken.
+		r.Verdict, r.Findings, r.Refusal = finding.Undecided, nil, "the call was cancelled"
 	}
 	var text strings.Builder
 	_ = report.Text(&text, r, report.Style{}) // a Builder does not fail
 	out := &Report{Verdict: string(r.Verdict), text: text.String()}
 	for _, f := range r.Findings {
-		out.Findings = append(out.Findings, Finding{f.Rule, string(f.Level), f.Topic, f.Group, f.Key, f.Partitions, f.Want, f.Got, f.Message, f.Fix})
+		out.Findings = append(out.Findings, Finding{
+			Rule: f.Rule, Level: string(f.Level), Topic: f.Topic, Group: f.Group, Key: f.Key, Partitions: f.Partitions,
+			Want: f.Want, Got: f.Got, Message: f.Message, Fix: f.Fix, Cause: f.Cause, File: f.File, Line: f.Line,
+		})
 	}
 	for _, s := range r.Steps {
 		out.Steps = append(out.Steps, Step{string(s.Action), s.Topic, s.Key, s.From, s.To, s.Held, string(s.Status), s.Owner})
+	}
+	if cancelled != nil {
+		return out, cancelled
 	}
 	if kind := map[finding.Verdict]error{finding.Fail: ErrFailed, finding.Undecided: ErrUnknown}[r.Verdict]; kind != nil {
 		return out, fmt.Errorf("%w: %s", kind, report.Obstacle(r.Findings, finding.Error))

@@ -71,7 +71,7 @@ func Check(ctx context.Context, client *kgo.Client, c *Contract, options ...Opti
 //
 // It proves existence, counts, declared configs, the cluster id and that the topics take
 // writes with acks=all. It does not prove groups. A service should pass [Owner] and [OwnedOnly].
-// Its errors are those of [Check].
+// Its errors are those of [Check]. If the context ends after it has planned a step, it returns the steps with the context's error.
 func Ensure(ctx context.Context, client *kgo.Client, c *Contract, options ...Option) (*Report, error) {
 	r, err := prepare(client, c, options)
 	if err != nil {

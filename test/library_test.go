@@ -1,6 +1,7 @@
 package test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/topicguard/topicguard"
 	"github.com/topicguard/topicguard/internal/testenv"
@@ -45,6 +47,36 @@ groups: {"@g": {topics: ["@t", "@full"], expect: offsets, max_lag: 5}}`)
 			w.Error(r, err)
 		}
 	})
+}
+
+func TestAFindingOfTheLibraryHasItsCauseAndPlace(t *testing.T) {
+	w := fakeWorld(t)
+	w.create("@t", 2)
+	w.contract(`topics: {"@t": {partitions: 1}}`)
+	r, _ := topicguard.Check(w.Context(), w.client(), w.loaded())
+	if f := r.Findings[0]; f.Cause != "too-many" || f.File != "topicguard.yaml" || f.Line != 2 {
+		t.Errorf("%+v", f)
+	}
+	if _, err := topicguard.Ensure(w.Context(), w.client(), w.loaded(), topicguard.Allow("all")); err == nil || !strings.HasPrefix(err.Error(), "Allow takes") {
+		t.Error(err)
+	}
+}
+
+func TestACancelledEnsureReturnsTheStepsThatItTook(t *testing.T) {
+	w := fakeWorld(t)
+	w.contract(`topics: {"@t": {}}`)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	cl := w.client(tap(func(key kmsg.Key, _ []byte) error {
+		if key == kmsg.DescribeConfigs { // the read-back
+			cancel()
+		}
+		return nil
+	}).option())
+	r, err := topicguard.Ensure(ctx, cl, w.loaded())
+	if !errors.Is(err, context.Canceled) || r == nil || r.Verdict != "unknown" || len(r.Steps) != 1 || w.partitions("@t") != 1 {
+		t.Error(r, err)
+	}
 }
 
 func TestEnsureCanLeaveOtherOwnersTopicsAlone(t *testing.T) {

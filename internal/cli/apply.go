@@ -37,7 +37,7 @@ func (f *changeFlags) register(flags *pflag.FlagSet) {
 
 // load reads the contract, in which the command must have something to judge.
 func (f *changeFlags) load(sys System, judges func(rules.Selection, *contract.Contract) bool) (*contract.Contract, apply.Options, error) {
-	risks, err := plan.ParseRisks(f.allow)
+	risks, err := plan.ParseRisks("--allow", f.allow)
 	if err = errors.Join(err, f.out.prepare()); err != nil {
 		return nil, apply.Options{}, err
 	}

@@ -92,7 +92,7 @@ func (f *migrateFlags) parse() (err error) {
 	if slices.Contains(f.scope.files, "-") {
 		return errors.New("a migration keeps its record beside the contract, so that cannot be standard input")
 	}
-	risks, riskErr := plan.ParseRisks(f.allow)
+	risks, riskErr := plan.ParseRisks("--allow", f.allow)
 	f.o.AllowLoss = slices.Contains(risks, plan.DataLoss)
 	f.o.Memory, err = parseMemory(f.memory)
 	return errors.Join(err, riskErr)

@@ -42,13 +42,13 @@ func JoinRisks(risks []Risk) string {
 	return strings.Join(names, ",")
 }
 
-// ParseRisks reads the names that --allow takes.
-func ParseRisks(names []string) ([]Risk, error) {
+// ParseRisks reads the names of risks. Its error names the flag or option that they were given to.
+func ParseRisks(option string, names []string) ([]Risk, error) {
 	var risks []Risk
 	for _, name := range names {
 		risk := Risk(strings.TrimSpace(name))
 		if !slices.Contains(Risks, risk) {
-			return nil, fmt.Errorf("--allow takes %s, %s and %s, not %q", DataLoss, KeyRemap, StreamsReset, name)
+			return nil, fmt.Errorf("%s takes %s, %s and %s, not %q", option, DataLoss, KeyRemap, StreamsReset, name)
 		}
 		risks = append(risks, risk)
 	}
