@@ -6,10 +6,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/topicguard/topicguard/internal/check/plan"
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
-	"github.com/topicguard/topicguard/internal/plan"
-	"github.com/topicguard/topicguard/internal/rules"
 )
 
 // An Option tunes [Check] or [Ensure]. [Timeout] also tunes [NewWriter] and [Replay].

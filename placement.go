@@ -6,7 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/partitioner"
+	"github.com/topicguard/topicguard/internal/kafka/partitioner"
 )
 
 // Partitioner returns one for [kgo.RecordPartitioner]. It places the keys of each

@@ -10,7 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topicguard/topicguard/internal/replay"
+	"github.com/topicguard/topicguard/internal/kafka/replay"
 )
 
 // Replay passes fn every committed record of a topic, from its first offset to its

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/report"
 )
 

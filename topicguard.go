@@ -14,13 +14,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topicguard/topicguard/internal/apply"
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/foreign"
-	"github.com/topicguard/topicguard/internal/monitor"
+	"github.com/topicguard/topicguard/internal/contract/foreign"
+	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/report"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/workflow/apply"
+	"github.com/topicguard/topicguard/internal/workflow/monitor"
 )
 
 // A Contract says what topics and groups must be. It is safe for concurrent use.

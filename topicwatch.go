@@ -10,12 +10,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/topicguard/topicguard/internal/admit"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/base/retry"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/retry"
-	"github.com/topicguard/topicguard/internal/topicconfig"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
+	"github.com/topicguard/topicguard/internal/record/admit"
 )
 
 // maxCountAge is how long a partition count is trusted. A client by itself keeps one for five minutes.

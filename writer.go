@@ -9,8 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topicguard/topicguard/internal/admit"
-	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/record/admit"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 // ErrRefused means that a [Writer] sent nothing, because the record would harm the topic.

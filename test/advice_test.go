@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // An advice is the test of one Fix. Follow breaks a world, does what the Fix says, and sees

@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/embedded"
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/internal/kafka/embedded"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 func TestPlanShowsWhatApplyDoes(t *testing.T) {

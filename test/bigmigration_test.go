@@ -13,7 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 // users is a service that is being migrated, and the model of what it has published.

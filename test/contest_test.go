@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 // BenchmarkSpeed measures what docs/performance.md states. Each part has a broker of its own.

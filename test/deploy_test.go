@@ -24,8 +24,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/embedded"
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/internal/kafka/embedded"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 // wrap runs a command that wraps a line of shell, which starts in the world's folder.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 func TestCheckAndWatchFailWhileTheNewestDrillFails(t *testing.T) {

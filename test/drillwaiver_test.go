@@ -3,7 +3,7 @@ package test
 import (
 	"testing"
 
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 func TestLeavingOutOneRuleSilencesNoOther(t *testing.T) {

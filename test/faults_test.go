@@ -14,8 +14,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 // A fault strikes while the commands are held at their points. docs/faults.md has the outcomes.

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/topicguard/topicguard"
-	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 func (r result) lacks(texts ...string) result {

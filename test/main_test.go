@@ -12,8 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/topicguard/topicguard/internal/cli"
-	"github.com/topicguard/topicguard/internal/embedded"
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/internal/kafka/embedded"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 var (

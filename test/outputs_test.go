@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topicguard/topicguard/internal/outfile"
+	"github.com/topicguard/topicguard/internal/base/outfile"
 	"github.com/topicguard/topicguard/internal/report"
 )
 

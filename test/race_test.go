@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/check/plan"
 )
 
 var shopConfig = map[string]string{

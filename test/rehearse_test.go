@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 // rehearsal is a world with no broker: rehearse brings its own.

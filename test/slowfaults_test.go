@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 // These faults go on while the commands run, and only real Kafka can play them.

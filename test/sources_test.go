@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 var databases = map[string]*testenv.Database{}

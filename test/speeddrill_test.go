@@ -14,8 +14,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 // customer is about 200 bytes of JSON.

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/history"
-	"github.com/topicguard/topicguard/internal/monitor"
 	"github.com/topicguard/topicguard/internal/report"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/state/history"
+	"github.com/topicguard/topicguard/internal/workflow/monitor"
 )
 
 func (sys System) lint() *cobra.Command {

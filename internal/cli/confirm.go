@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/check/plan"
 	"github.com/topicguard/topicguard/internal/report"
 )
 

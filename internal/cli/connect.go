@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topicguard/topicguard/internal/child"
-	"github.com/topicguard/topicguard/internal/clientconf"
+	"github.com/topicguard/topicguard/internal/base/child"
 	"github.com/topicguard/topicguard/internal/kafka"
-	"github.com/topicguard/topicguard/internal/registry"
+	"github.com/topicguard/topicguard/internal/kafka/clientconf"
+	"github.com/topicguard/topicguard/internal/record/registry"
 )
 
 // clusterFlags say how to reach the cluster.

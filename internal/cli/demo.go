@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/topicguard/topicguard/internal/demo"
+	"github.com/topicguard/topicguard/internal/cli/demo"
 )
 
 func (sys System) demo() *cobra.Command {

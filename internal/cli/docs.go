@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/history"
-	"github.com/topicguard/topicguard/internal/onepage"
+	"github.com/topicguard/topicguard/internal/report/onepage"
+	"github.com/topicguard/topicguard/internal/state/history"
 )
 
 func (sys System) docs() *cobra.Command {

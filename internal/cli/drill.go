@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topicguard/topicguard/internal/child"
+	"github.com/topicguard/topicguard/internal/base/child"
+	"github.com/topicguard/topicguard/internal/base/outfile"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/drill"
-	"github.com/topicguard/topicguard/internal/history"
-	"github.com/topicguard/topicguard/internal/outfile"
 	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/state/history"
+	"github.com/topicguard/topicguard/internal/workflow/drill"
 )
 
 type drillFlags struct {

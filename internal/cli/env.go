@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/base/units"
 )
 
 // Consent is given for one command. A variable would give it to every command in the shell.

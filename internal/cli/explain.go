@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/report"
-	"github.com/topicguard/topicguard/internal/rules"
 )
 
 func (sys System) explain() *cobra.Command {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/draft"
-	"github.com/topicguard/topicguard/internal/foreign"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/contract/foreign"
+	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/workflow/draft"
 )
 
 type initFlags struct {

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/base/units"
 )
 
 // meter draws a progress bar on a terminal until stop is called, which wipes it.

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/topicguard/topicguard/internal/migrate"
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/plan"
 	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/workflow/migrate"
 )
 
 type migrateFlags struct {

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topicguard/topicguard/internal/clientconf"
+	"github.com/topicguard/topicguard/internal/base/outfile"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/history"
-	"github.com/topicguard/topicguard/internal/migrate"
-	"github.com/topicguard/topicguard/internal/outfile"
+	"github.com/topicguard/topicguard/internal/kafka/clientconf"
 	"github.com/topicguard/topicguard/internal/source"
+	"github.com/topicguard/topicguard/internal/state/history"
+	"github.com/topicguard/topicguard/internal/workflow/migrate"
 )
 
 // An output is a file that a flag has the run write.

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/topicguard/topicguard/internal/base/outfile"
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/outfile"
-	"github.com/topicguard/topicguard/internal/rehearse"
+	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/report"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/workflow/rehearse"
 )
 
 func (f *rehearseFlags) draftPath() string {

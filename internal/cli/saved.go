@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/topicguard/topicguard/internal/cluster"
-	"github.com/topicguard/topicguard/internal/dump"
-	"github.com/topicguard/topicguard/internal/infile"
+	"github.com/topicguard/topicguard/internal/base/infile"
+	"github.com/topicguard/topicguard/internal/kafka/dump"
+	"github.com/topicguard/topicguard/internal/model/cluster"
 )
 
 // savedFlags name saved output to judge in place of a cluster.

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/topicguard/topicguard/internal/base/outfile"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/draft"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/monitor"
-	"github.com/topicguard/topicguard/internal/outfile"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/report"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/workflow/draft"
+	"github.com/topicguard/topicguard/internal/workflow/monitor"
 )
 
 // waiverFlags have a check write its failures down as waivers.

@@ -13,13 +13,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/base/units"
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/monitor"
-	"github.com/topicguard/topicguard/internal/phrase"
 	"github.com/topicguard/topicguard/internal/report"
-	"github.com/topicguard/topicguard/internal/rules"
-	"github.com/topicguard/topicguard/internal/units"
-	"github.com/topicguard/topicguard/internal/watch"
+	"github.com/topicguard/topicguard/internal/workflow/monitor"
+	"github.com/topicguard/topicguard/internal/workflow/watch"
 )
 
 // followFlags are those of the commands that check over time.

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topicguard/topicguard/internal/child"
-	"github.com/topicguard/topicguard/internal/deploy"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/guard"
-	"github.com/topicguard/topicguard/internal/monitor"
+	"github.com/topicguard/topicguard/internal/base/child"
+	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/workflow/deploy"
+	"github.com/topicguard/topicguard/internal/workflow/guard"
+	"github.com/topicguard/topicguard/internal/workflow/monitor"
 )
 
 // commandAfterDash takes the wrapped command, and refuses one that is not there before anything is changed for it.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/topicconfig"
-	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/base/units"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
 )
 
 // build turns a checked and merged tree into a Contract.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/logical"
-	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/base/units"
+	"github.com/topicguard/topicguard/internal/model/logical"
 )
 
 // DefaultState is the state of a topic of which the contract says no more.

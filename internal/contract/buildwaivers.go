@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/base/units"
 )
 
 func (c *Contract) addWaivers(waivers *node) {

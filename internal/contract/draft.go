@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/topicguard/topicguard/internal/topicconfig"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
 )
 
 // Draft writes topics and groups, in the order given, as a person would: in

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/topicconfig"
-	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/base/units"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
 )
 
 // settings are the fields that a profile can hold, as a draft spells them.

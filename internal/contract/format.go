@@ -6,8 +6,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/logical"
-	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/base/units"
+	"github.com/topicguard/topicguard/internal/model/logical"
 )
 
 // The contract's format, version 1.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/topicguard/topicguard/internal/infile"
+	"github.com/topicguard/topicguard/internal/base/infile"
 )
 
 // A File is the text of one contract file.

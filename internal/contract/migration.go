@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
 )
 
 // A Policy says which of several live old keys gives a new key its value.

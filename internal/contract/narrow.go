@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
 )
 
 // A Filter picks part of a contract. Each kind of filter that is given must match.

@@ -3,7 +3,7 @@ package contract
 import (
 	"encoding/json"
 
-	"github.com/topicguard/topicguard/internal/topicconfig"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
 )
 
 // JSONSchema describes the contract to editors.

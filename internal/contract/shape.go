@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/base/units"
 )
 
 // A shape describes what may stand at one place in a contract. Both the

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/logical"
+	"github.com/topicguard/topicguard/internal/model/logical"
 )
 
 // State is what the contract says of a topic that is trusted as current state.

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl"
 
-	"github.com/topicguard/topicguard/internal/retry"
+	"github.com/topicguard/topicguard/internal/base/retry"
 )
 
 // advertisedGrace is how long a cluster may answer at its seed alone before its

@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/model/cluster"
 )
 
 // describeConfigs hands use the configs of each resource that is answered without an error.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/retry"
+	"github.com/topicguard/topicguard/internal/base/retry"
 )
 
 // batchSize keeps an answer on configs near 2 MB.

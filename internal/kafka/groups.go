@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/model/cluster"
 )
 
 // readGroups needs up to three rounds, because DescribeGroups shows a KIP-848,

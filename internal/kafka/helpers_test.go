@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/embedded"
+	"github.com/topicguard/topicguard/internal/kafka/embedded"
 )
 
 // A stage is a broker, and the edits that are made to its responses.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/model/cluster"
 )
 
 // mostFetched is how far over its limit a lag may be, in offsets, for its records to be counted.

@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
 )
 
 // mismatch words how a seed's port differs from security.protocol, or returns "".

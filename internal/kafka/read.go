@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/model/cluster"
 )
 
 // Read takes a snapshot. It never fails: what it cannot read is unknown, with the reason.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/model/cluster"
 )
 
 // readReassignments marks the replicas that are being moved, which metadata shows as extra or

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/plan"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // maxAnnotations is the most that GitHub keeps of one job.

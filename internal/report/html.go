@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 var (

@@ -3,10 +3,10 @@ package report
 import (
 	"slices"
 
-	"github.com/topicguard/topicguard/internal/cluster"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // maxCells keeps the page quick to open. The rows that are wrong come first, and the last ones get only their count.

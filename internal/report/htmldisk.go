@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/rules"
-	"github.com/topicguard/topicguard/internal/units"
+	"github.com/topicguard/topicguard/internal/base/units"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 type diskView struct {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // A topicClass is the topics with one keys_set.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // maxComment is in bytes. GitHub takes 65,536 characters, and a workflow may add some of its own.

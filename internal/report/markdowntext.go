@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
 )
 
 // maxPhrase bounds one name or message in a comment.

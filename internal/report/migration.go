@@ -3,7 +3,7 @@ package report
 import (
 	"fmt"
 
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
 )
 
 // A Migration is where a key migration stands, and what one step found and did.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/topicguard/topicguard/internal/cluster"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // origins reads each value of keys_set as the way in which its topics likely came to be.

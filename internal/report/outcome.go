@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/check/plan"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 func (r *Report) commandFailed() bool { return r.CommandExit != nil && *r.CommandExit != 0 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/check/plan"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 func TestOnlyAPassReadsAsGreen(t *testing.T) {

@@ -6,13 +6,13 @@ import (
 	"io"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/cluster"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/plan"
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/history"
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/plan"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/state/history"
 )
 
 // A Report is the outcome of a command. Its JSON is a promise to scripts:

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/check/rules"
 )
 
 // RuleList writes a line on each rule.

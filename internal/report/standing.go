@@ -3,9 +3,9 @@ package report
 import (
 	"slices"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/plan"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/check/plan"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // A standing is all that a report has on one topic, one group, or the cluster.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/plan"
-	"github.com/topicguard/topicguard/internal/topicconfig"
+	"github.com/topicguard/topicguard/internal/check/plan"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
 )
 
 // Steps writes steps alone, for the question before an apply.

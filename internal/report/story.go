@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // A story is the findings of one rule at one level, or the unknowns of one cause.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
-	"github.com/topicguard/topicguard/internal/plan"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/plan"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // Summary says in one line what was found, and in what.

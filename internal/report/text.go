@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // Text writes the report for a person, with the verdict last, where a terminal leaves the eye.

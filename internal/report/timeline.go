@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // A Span is one entry of a timeline: a stretch during which something was wrong, or a moment.

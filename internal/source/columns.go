@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/decode"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 // A selection is the columns that a Config asks for, and where each is among a source's own.

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/topicguard/topicguard/internal/decode"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 type csvFile struct {

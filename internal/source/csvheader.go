@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
 )
 
 // titleRows is how far down a header is looked for, to explain why the first row is none.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/decode"
-	"github.com/topicguard/topicguard/internal/phrase"
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 type database struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/topicguard/topicguard/internal/logical"
+	"github.com/topicguard/topicguard/internal/model/logical"
 )
 
 // A change event without a schema can only be read by how Debezium, left to its defaults, encodes each type of column.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/topicguard/topicguard/internal/decode"
-	"github.com/topicguard/topicguard/internal/logical"
+	"github.com/topicguard/topicguard/internal/model/logical"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 // An engine is what differs between kinds of database.

@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 func TestCSVAsPeopleSaveIt(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 const jsonSpace = " \t\r\n"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 // A server's defaults could freeze a snapshot, cut results short, or drop a reader that is rate-limited.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 // A postgresType turns the server's text into a cell, and a cell's text back.

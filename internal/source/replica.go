@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/retry"
+	"github.com/topicguard/topicguard/internal/base/retry"
 )
 
 // A replicaProbe says why a server has not caught up, or "" if it has or is no replica.

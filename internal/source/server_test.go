@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/testenv"
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 // relay returns a URL whose connections each carry only so many of the server's

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/retry"
+	"github.com/topicguard/topicguard/internal/base/retry"
 )
 
 const defaultTimeout = 30 * time.Second

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 // A Config names a source.

@@ -14,7 +14,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 func sqliteEngine(path string) *engine {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topicguard/topicguard/internal/decode"
+	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
 type typeCase struct {

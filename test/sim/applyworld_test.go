@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/embedded"
+	"github.com/topicguard/topicguard/internal/kafka/embedded"
 )
 
 // topicSettings are the values that a world's topics and contracts choose from.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/finding"
+	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // traffic is plain records, or a transaction that ends.

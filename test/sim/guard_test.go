@@ -9,12 +9,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/finding"
-	"github.com/topicguard/topicguard/internal/guard"
 	"github.com/topicguard/topicguard/internal/kafka"
-	"github.com/topicguard/topicguard/internal/monitor"
-	"github.com/topicguard/topicguard/internal/rules"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/workflow/guard"
+	"github.com/topicguard/topicguard/internal/workflow/monitor"
 )
 
 // A load stands for the guarded command. A child process would not run on the virtual clock.

@@ -14,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/topicguard/topicguard/internal/embedded"
+	"github.com/topicguard/topicguard/internal/kafka/embedded"
 )
 
 // A shop is the topic t, its producers, and the group g, whose member must get every record.

@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"github.com/topicguard/topicguard/internal/embedded"
+	"github.com/topicguard/topicguard/internal/kafka/embedded"
 )
 
 // A world is three brokers, a folder, and a seeded source of choices.

@@ -1,0 +1,128 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
+)
+
+const (
+	plainApply = "`topicguard apply`"
+	// mostNamed is how many topics one command names. With more it names none, if the whole contract was judged.
+	mostNamed = 10
+)
+
+// applyCommand is the call that releases some risks. It names the topics, so that it releases no other topic's steps.
+func applyCommand(c *contract.Contract, risks []Risk, topics []string) string {
+	command := "topicguard apply"
+	if risks != nil {
+		command += " --allow " + JoinRisks(risks)
+	}
+	if len(topics) <= mostNamed || c.Narrowed() {
+		for _, topic := range topics {
+			command += " --topic " + topic
+		}
+	}
+	for _, env := range c.Envs {
+		command += " --env " + env
+	}
+	return "`" + command + "`"
+}
+
+// Release says what to do about a held step, with a command for the given topics.
+func (s Step) Release(c *contract.Contract, topics ...string) string {
+	command := applyCommand(c, s.Risks, topics)
+	if s.Waits != "" {
+		return s.Remedy() + " Then run " + command + "."
+	}
+	advice := "If that is acceptable, run " + command + "."
+	for _, reset := range s.Resets {
+		advice += " " + reset.How
+	}
+	return advice
+}
+
+// Remedy says how a waiting step gets its replicas.
+func (s Step) Remedy() string {
+	if s.Waits == WaitsForSync {
+		return "Bring back the brokers whose replicas are out of sync."
+	}
+	return fmt.Sprintf("Give the topic at least %s replicas with kafka-reassign-partitions, or declare a lower %s.", s.To, s.Key)
+}
+
+// A check does not measure topics, so it can only say when apply holds a step.
+var heldWhen = map[Risk]string{
+	DataLoss:     "Apply holds this change if it can lose records, and `topicguard plan` says which.",
+	KeyRemap:     "Apply holds this growth if the topic has records, since it moves keys to other partitions.",
+	StreamsReset: "Apply holds this growth, since a Kafka Streams app dies of it and needs a reset.",
+}
+
+func (s Step) warning() string {
+	var sentences []string
+	if s.Waits != "" {
+		sentences = append(sentences, "Apply holds this change, since acks=all writes could fail with so few replicas.")
+	}
+	for _, risk := range s.Risks {
+		sentences = append(sentences, heldWhen[risk])
+	}
+	return strings.Join(sentences, " ")
+}
+
+// Advise completes each Fix of a check that says to run apply: with the environments, and with the risks
+// for which apply may hold the step. It goes by the snapshot alone.
+func Advise(c *contract.Contract, s *cluster.Snapshot, findings []finding.Finding, now time.Time) {
+	if !slices.ContainsFunc(findings, saysApply) {
+		return
+	}
+	steps, streams := Make(c, s, findings, now), FindStreams(c, s)
+	Hold(c, s, steps, Evidence{Streams: streams}, nil, now)
+	fixes := heldFixes(c, steps)
+	// A check reads only the declared groups, and does not always list the topics.
+	mayMissStreams := len(streams.Partitions) > 0 || !s.Listing.Whole
+	for i := range findings {
+		f := &findings[i]
+		if !saysApply(*f) {
+			continue
+		}
+		id := ID{Set, f.Topic, f.Key}
+		if f.Rule == rules.TopicPartitions {
+			id.Action = Grow
+		}
+		if fix, held := fixes[id]; held {
+			f.Fix = fix
+		} else {
+			f.Fix = strings.ReplaceAll(f.Fix, plainApply, applyCommand(c, nil, nil))
+		}
+		if id.Action == Grow && mayMissStreams && !strings.Contains(f.Fix, string(StreamsReset)) {
+			f.Fix += " If a Kafka Streams app with state reads the topic, apply also needs `--allow streams-reset`, and says what a reset takes."
+		}
+	}
+}
+
+func saysApply(f finding.Finding) bool { return strings.Contains(f.Fix, plainApply) }
+
+// heldFixes words the advice for each held step. Topics that need the same share one command, to keep a report short.
+func heldFixes(c *contract.Contract, steps []Step) map[ID]string {
+	held := slices.DeleteFunc(steps, func(s Step) bool { return !s.Held })
+	alike := map[string][]string{}
+	for _, step := range held {
+		advice := step.Release(c)
+		alike[advice] = append(alike[advice], step.Topic)
+	}
+	for advice, topics := range alike {
+		alike[advice] = slices.Compact(topics) // steps are sorted by topic
+	}
+	fixes := map[ID]string{}
+	for _, step := range held {
+		fix := step.warning() + " " + step.Release(c, alike[step.Release(c)]...)
+		fixes[step.ID()] = fix
+		fixes[ID{Action: step.Action, Topic: step.Topic}] = fix // for a finding on all of the topic's keys
+	}
+	return fixes
+}

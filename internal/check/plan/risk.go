@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
+)
+
+// Evidence is what risks are judged by, beyond the snapshot.
+type Evidence struct {
+	// Data has what ToMeasure asked for. A topic without an entry may hold anything.
+	Data    map[string]cluster.Data
+	Streams Streams
+}
+
+// ToMeasure returns the topics whose steps depend on what they hold, each with the limits that it would have.
+func ToMeasure(c *contract.Contract, s *cluster.Snapshot, steps []Step) map[string]cluster.Limits {
+	topics := map[string]cluster.Limits{}
+	for ch := range byTopic(c, s, steps) {
+		if ch.grows() || len(ch.losses()) > 0 {
+			topics[ch.declared.Name] = cluster.Limits{Millis: ch.limit(topicconfig.Retention), Bytes: ch.limit(topicconfig.RetentionBytes)}
+		}
+	}
+	return topics
+}
+
+// Hold marks the risky steps, and holds those with a risk that is not allowed.
+// It also holds a step that must wait for replicas, which nothing allows.
+func Hold(c *contract.Contract, s *cluster.Snapshot, steps []Step, e Evidence, allow []Risk, now time.Time) {
+	for ch := range byTopic(c, s, steps) {
+		ch.data, ch.now = e.Data[ch.declared.Name], now
+		for i := range ch.steps {
+			step := &ch.steps[i]
+			switch step.Action {
+			case Set:
+				ch.judgeSet(step)
+			case Grow:
+				ch.judgeGrowth(step)
+				e.Streams.judgeGrowth(step)
+				ch.judgeLateReaders(step)
+			}
+			step.Held = step.Waits != "" || slices.ContainsFunc(step.Risks, func(r Risk) bool { return !slices.Contains(allow, r) })
+		}
+	}
+}
+
+func (ch change) judgeSet(step *Step) {
+	// All of a topic's keys wait together: half of a declaration was never reviewed.
+	if losses := ch.losses(); len(losses) > 0 && !ch.isEmpty() {
+		step.addRisk(DataLoss, ch.holds()+strings.Join(losses, "; "))
+	}
+	if !step.changesValue() {
+		return
+	}
+	step.AddNote(ch.noteOn(*step))
+	if step.Key == topicconfig.MinInSync && step.rises() {
+		step.Waits = ch.missingReplicas(step.To)
+	}
+}
+
+// missingReplicas says what the topic lacks to meet a min.insync.replicas, or "".
+func (ch change) missingReplicas(value string) string {
+	need, _ := topicconfig.Int(value)
+	replicas := ch.seen.ReplicaCount
+	behind := false
+	for _, p := range ch.seen.Partitions {
+		replicas.Value = min(replicas.Value, len(p.Replicas))
+		behind = behind || int64(len(p.InSync)) < need
+	}
+	switch {
+	case replicas.Known && int64(replicas.Value) < need:
+		return WaitsForReplicas
+	case behind:
+		return WaitsForSync
+	}
+	return ""
+}
+
+func (ch change) judgeGrowth(step *Step) {
+	switch {
+	case ch.isEmpty():
+	case ch.isCompacted():
+		step.addRisk(KeyRemap, ch.holds()+"growth sends keys of a compacted topic to other partitions, where their tombstones miss the old values")
+	case ch.declared.Ordered:
+		step.addRisk(KeyRemap, ch.holds()+"growth sends keys of an ordered topic to other partitions, so a key's new records may be read before its old ones")
+	default:
+		step.AddNote("if its records have keys, a key's new records may go to another partition and be read before its old ones; `ordered: true` holds such a growth")
+	}
+}
+
+// judgeLateReaders holds growth under a group that would skip what reaches the new partitions before it does.
+func (ch change) judgeLateReaders(step *Step) {
+	if names := ch.declared.LateReaders; names != nil {
+		step.addRisk(DataLoss, "with `auto_offset_reset: latest`, "+phrase.List(names, 5)+" will skip the records that reach a new partition before the consumers do; "+
+			"to lose none, keep the producers stopped until the consumers hold the new partitions")
+	}
+}
+
+// isCompacted reports whether the topic is compacted now or in the contract, or may be.
+func (ch change) isCompacted() bool {
+	now := ch.seen.Value(topicconfig.CleanupPolicy)
+	declared, _ := ch.declared.Value(topicconfig.CleanupPolicy)
+	return !now.Known || topicconfig.Compacts(now.Value) || topicconfig.Compacts(declared) || ch.declared.State != nil
+}
+
+// holds starts a reason with what the topic holds.
+func (ch change) holds() string {
+	records := ch.data.Records
+	if !records.Known {
+		return fmt.Sprintf("the topic may hold records (%s); ", cmp.Or(records.Why, "it could not be measured"))
+	}
+	return "the topic holds up to " + phrase.Count(records.Value, "record") + "; "
+}

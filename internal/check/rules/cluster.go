@@ -1,0 +1,70 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
+)
+
+var clusterID = &Rule{
+	ID: ClusterID, Level: finding.Error, check: checkIDKnown,
+	Holds:  "The cluster is the one that `cluster.id` names.",
+	Why:    "A result from another cluster proves nothing, and a change there is an accident.",
+	Fix:    "Correct --bootstrap-server or --env. If the cluster was rebuilt, put its new id in the contract.",
+	Causes: []Cause{{ID: "other-environment", Fix: "Correct --bootstrap-server or --env. If the two environments share the cluster, state its cluster.id in both."}},
+	Notes: "Another cluster is refused whatever is skipped or waived, and nothing else is judged on it. " +
+		"With no id in effect, a cluster that another environment names is refused. " +
+		"Kafka's tools do not print the id, so skip this rule to judge their saved output.",
+}
+
+var clusterRules = []*Rule{
+	clusterDisk,
+	{
+		ID: "cluster/auto-create", Level: finding.Warning, reads: brokers, check: checkAutoCreate,
+		Holds: "No broker can auto-create a topic.",
+		Why:   "A client that names a topic before its owner creates it gets one with the broker's defaults.",
+		Fix:   "Set auto.create.topics.enable=false on the brokers. Until then, run `topicguard apply` before the apps start.",
+	},
+}
+
+// WrongCluster returns the refusal of a cluster known to be another than the contract's, or nil.
+func WrongCluster(c *contract.Contract, id cluster.Fact[string]) []finding.Finding {
+	want := c.Cluster.ID
+	if env, claimed := c.Cluster.Others[id.Value]; claimed && id.Known && !want.IsStated() {
+		return []finding.Finding{clusterID.New(env.Pos, finding.Finding{
+			Cause: "other-environment", Got: id.Value,
+			Message: fmt.Sprintf("this is %s's cluster, %s, and --env does not name %[1]s; nothing else was judged", env.Value, id.Value),
+		})}
+	}
+	if !want.IsStated() || !id.Known || id.Value == want.Value {
+		return nil
+	}
+	return []finding.Finding{clusterID.New(want.Pos, finding.Finding{
+		Want: want.Value, Got: id.Value,
+		Message: fmt.Sprintf("this is cluster %s, and the contract is for %s; nothing else was judged", id.Value, want.Value),
+	})}
+}
+
+func checkIDKnown(j *judge) {
+	if want, got := j.contract.Cluster.ID, j.snapshot.ID; want.IsStated() && !got.Known {
+		j.unknown(want.Pos, finding.Finding{}, cmp.Or(got.Why, "the saved output does not show the cluster's id"))
+	}
+}
+
+func checkAutoCreate(j *judge) {
+	on, partitions := j.snapshot.AutoCreate, j.snapshot.DefaultPartitions
+	switch {
+	case !on.Known:
+		j.unknown(contract.Pos{}, finding.Finding{}, cmp.Or(on.Why, "the saved output does not show the brokers' settings"))
+	case on.Value:
+		f := finding.Finding{Key: "auto.create.topics.enable", Want: "false", Got: "true", Message: "the broker auto-creates topics"}
+		if partitions.Known {
+			f.Message += ", with " + phrase.Count(partitions.Value, "partition")
+		}
+		j.add(contract.Pos{}, f)
+	}
+}

@@ -1,0 +1,145 @@
+package rules
+
+import "github.com/topicguard/topicguard/internal/model/finding"
+
+// The ids of the rules that a drill judges.
+const (
+	DrillStale          = "drill/stale"
+	DrillMissing        = "drill/missing"
+	DrillDifferent      = "drill/different"
+	DrillSource         = "drill/source"
+	DrillSplitKey       = "drill/split-key"
+	DrillKeySpelling    = "drill/key-spelling"
+	DrillFalseTombstone = "drill/false-tombstone"
+	DrillUndecodable    = "drill/undecodable"
+	DrillVersion        = "drill/version"
+	DrillNullKey        = "drill/null-key"
+	DrillKeyCount       = "drill/key-count"
+	DrillSlowdown       = "drill/slowdown"
+	DrillTombstoneRisk  = "drill/tombstone-risk"
+	DrillCleanerLag     = "drill/cleaner-lag"
+)
+
+const (
+	supersededNote = "In a superseded record it is a warning."
+	gateNote       = "Within `gates.mismatches`, which missing and different keys share, it is a warning."
+)
+
+var drillRules = judgedBy("drill",
+	&Rule{
+		ID: DrillStale, Causes: staleCauses,
+		Holds: "No key is live in the topic only.",
+		Why:   "Every consumer that rebuilds from the topic brings the deleted thing back.",
+		Fix: "Look these keys up in the database that owns them, since the source may be what is wrong. " +
+			"If the source is a consumer's store, or its where or query hides them, correct the source and delete nothing. " +
+			"If the owner has deleted them, publish a tombstone for each, and publish deletes in the database's own transaction from now on.",
+		Notes: "`gates.mismatches` never excuses a stale key.",
+	},
+	&Rule{
+		ID: DrillMissing, Causes: missingCauses,
+		Holds: "No key is live in the source only.",
+		Why:   "A rebuild from the topic would not give what the source holds.",
+		Fix:   "If the source is the database that owns these keys, publish the rows again. If it is a consumer's store, rebuild the store and publish nothing.",
+		Notes: gateNote,
+	},
+	&Rule{
+		ID: DrillDifferent, Causes: differentCauses,
+		Holds: "A key that is live on both sides has the same value on both.",
+		Why:   "A rebuild from the topic would not give what the source holds.",
+		Fix: "If the source is the database that owns these keys, publish the rows again, and find the write that skips the topic. " +
+			"If it is a consumer's store, rebuild the store. List fields that may differ in value.ignore.",
+		Notes: gateNote,
+	},
+	&Rule{
+		ID: DrillSource, Causes: sourceCauses,
+		Holds: "The source can serve as the truth: each row has a key, no key has two rows, and --rebuild succeeded.",
+		Why:   "Against such a source, a match proves nothing.",
+		Fix:   "Correct source.key, or narrow the source with where or query.",
+		Notes: "If this rule is skipped or waived, a key with several rows must equal each of them.",
+	},
+	&Rule{
+		ID: DrillSplitKey, Causes: splitCauses,
+		Holds: "No live key has records in two partitions, or is off the declared partitioner's.",
+		Why:   "Compaction works within a partition. A tombstone cannot remove a value in another, and no order holds between the two.",
+		Fix:   "Give all producers one partitioner. Then " + newTopicFix,
+		Notes: "A live key with a tombstone in another partition fails until the cleaner has removed that tombstone.",
+	},
+	&Rule{
+		ID: DrillKeySpelling, Causes: spellingCauses,
+		Holds: "No key has two spellings, or breaks `key.pattern`.",
+		Why:   "The broker compacts by bytes, so a tombstone in one spelling does nothing to a value in the other.",
+		Fix:   "Serialize keys in one place. Then " + newTopicFix,
+		Notes: "A consumer that decodes keys takes both spellings for one key. So a tombstone in another spelling is harmless " +
+			"only if it comes before the value, in the same partition.",
+	},
+	&Rule{
+		ID: DrillFalseTombstone, Causes: falseTombstoneCauses,
+		Holds: "Deletes are sent as null values, and not as `\"null\"` or an empty string.",
+		Why:   "Only a null value is a tombstone. The broker keeps this one for good, and consumers may take it for state.",
+		Fix:   falseTombstoneFix,
+		Notes: "Such values are the text `null`, zero bytes for JSON or an integer, and Connect's wrapper around a null payload. " + supersededNote +
+			" So is a connector's delete event that no tombstone follows.",
+	},
+	&Rule{
+		ID: DrillUndecodable, Causes: undecodableCauses,
+		Holds: "A key and its last value are of their declared formats.",
+		Why:   "A consumer that rebuilds will stop at the record, or skip it.",
+		Fix:   "Publish the key again, or correct the format: key.format and value.format, or --key-format and --value-format.",
+		Notes: supersededNote,
+	},
+	&Rule{
+		ID: DrillVersion, Causes: versionCauses,
+		Holds: "A key's last record has its highest `value.version` since the last tombstone.",
+		Why:   "The last offset wins, so an update that arrives late replaces a newer one.",
+		Fix:   "Publish the current value again, and send each key's updates in order.",
+		Notes: "A version is a whole number or an RFC 3339 time. " + supersededNote,
+	},
+	&Rule{
+		ID: DrillNullKey, Causes: nullKeyCauses,
+		Holds: "Every record has a key.",
+		Why:   "The cleaner drops records without a key, and a compacted topic refuses new ones.",
+		Fix:   "Find the producer, and publish the records again with keys. The finding goes when the cleaner removes the old records.",
+	},
+	&Rule{
+		ID:    DrillKeyCount,
+		Holds: "The two sides' key counts are within `gates.key_count` of each other.",
+		Why:   "The topic and the source have different numbers of keys.",
+		Fix:   "Follow the advice of drill/stale and drill/missing, which name the keys.",
+		Notes: "It is judged after the rechecks, so keys that were only in flight do not count.",
+	},
+	&Rule{
+		ID:    DrillSlowdown,
+		Holds: "The replay and --rebuild are within `tombstones.bootstrap`, and within `gates.slowdown` of their baselines.",
+		Why:   "Recovery takes longer than was planned, and tombstones may expire meanwhile.",
+		Fix:   "Look for cleaner lag or growth. If the new time is right, raise the limit or start a new history.",
+		Notes: "A baseline is the median of the last five passing runs in --history. Less than two seconds over it is noise.",
+	},
+	&Rule{
+		ID: DrillTombstoneRisk, Causes: tombstoneRiskCauses,
+		Holds: "No declared group is behind a tombstone within `tombstones.recovery` of expiry, or so far behind that one may be gone.",
+		Why:   "A consumer that misses a tombstone keeps the deleted thing for good.",
+		Fix:   "Bring the group up to date now.",
+		Notes: "The expiry is the horizon that the cleaner stamped on the tombstone, or else its timestamp plus delete.retention.ms. " +
+			"Where the age of the removed records cannot be told, it is a warning.",
+	},
+	&Rule{
+		ID: DrillCleanerLag, Level: finding.Warning, Causes: cleanerLagCauses,
+		Holds: "Records that the cleaner should have removed are gone.",
+		Why:   "Rebuilds grow slower, the disk fills, and deleted values stay readable.",
+		Fix:   "Read the broker's cleaner log, and its uncleanable-partitions-count and DeadThreadCount metrics.",
+		Notes: "It is an inference, since no request shows the cleaner's state: more than min.cleanable.dirty.ratio of the records that are " +
+			"older than a segment's life are superseded. With --history it is only info until it has lasted `gates.cleaner_lag`. " +
+			"A deleted value is reported once it has stayed readable for longer than max.compaction.lag.ms, or without that for segment.ms or a week, " +
+			"and then for `gates.cleaner_lag`.",
+	},
+)
+
+// judgedBy marks rules as a command's own. They are errors unless they say otherwise.
+func judgedBy(command string, rules ...*Rule) []*Rule {
+	for _, r := range rules {
+		if r.by = command; r.Level == "" {
+			r.Level = finding.Error
+		}
+	}
+	return rules
+}

@@ -1,0 +1,105 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/finding"
+)
+
+var topicName = &Rule{
+	ID: TopicName, Level: finding.Error, reads: listing, lint: checkNames, check: checkNames,
+	Holds: "Names are legal, and no two differ only in `.` and `_`.",
+	Why:   "Kafka refuses such names, except that two colliding ones can both slip through in one request.",
+	Fix:   "Rename the topic: 1 to 249 of the characters a-z, A-Z, 0-9, '.', '_' and '-'.",
+}
+
+var topicUndeclared = &Rule{
+	ID: "topic/undeclared", Level: finding.Info, reads: listing, lint: lintUndeclared, check: checkUndeclared,
+	Holds:  "The cluster has no topic outside the contract, internal ones aside.",
+	Why:    "A client's typo auto-creates a topic that nobody reads and nothing limits.",
+	Fix:    "Declare the topic, or find the client that made it.",
+	Causes: []Cause{{ID: finding.CauseNearMiss, Fix: "If it is a typo, correct the name where it is used. Otherwise declare the topic."}},
+	Notes: "Names that start with `_` count as internal. `lint` names the undeclared topics that a declared group reads. " +
+		"The cluster is not listed when the contract is narrowed.",
+}
+
+var legalName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+
+func checkNames(j *judge) {
+	fold := func(name string) string { return strings.ReplaceAll(name, ".", "_") }
+	spellings := map[string][]string{}
+	for _, name := range slices.Concat(j.contract.Declared, j.undeclared()) {
+		spellings[fold(name)] = append(spellings[fold(name)], name)
+	}
+	for _, t := range j.contract.Topics {
+		others := slices.DeleteFunc(slices.Clone(spellings[fold(t.Name)]), func(name string) bool { return name == t.Name })
+		if !legalName.MatchString(t.Name) || t.Name == "." || t.Name == ".." {
+			j.add(t.Pos, about(t, "the name is not legal"))
+		} else if len(others) > 0 {
+			f := about(t, "the name collides with "+phrase.List(others, 3))
+			f.Fix = "Use one spelling: Kafka treats '.' and '_' alike."
+			j.add(t.Pos, f)
+		}
+	}
+}
+
+// undeclared returns the cluster's topics that the contract lacks, sorted.
+func (j *judge) undeclared() []string {
+	if j.snapshot == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(j.snapshot.Topics)), func(name string) bool {
+		return j.contract.Declares(name) || !j.snapshot.Topics[name].Present()
+	})
+}
+
+// nearMissBudget bounds the comparisons spent on suggestions for a cluster that many teams share.
+const nearMissBudget = 200_000
+
+func checkUndeclared(j *judge) {
+	if j.contract.Narrowed() {
+		return
+	}
+	names, candidates := j.undeclared(), j.contract.Declared
+	if len(names)*len(candidates) > nearMissBudget {
+		candidates = nil
+	}
+	for _, name := range names {
+		if !j.snapshot.Topics[name].Internal && !strings.HasPrefix(name, "_") {
+			j.add(contract.Pos{}, undeclared(name, "the topic is not in the contract", candidates))
+		}
+	}
+	if !j.snapshot.Listing.Whole {
+		j.unknown(contract.Pos{}, finding.Finding{}, cmp.Or(j.snapshot.Listing.Why, "the saved output may not list every topic"))
+	}
+}
+
+func lintUndeclared(j *judge) {
+	for _, g := range j.contract.Groups {
+		for _, name := range g.Topics {
+			if !j.contract.Declares(name) {
+				f := undeclared(name, fmt.Sprintf("reads %s, which is not in the contract", name), j.contract.Declared)
+				f.Group, f.Owner = g.Name, g.Owner
+				if f.Cause == "" {
+					f.Fix = "Nothing, if it is another team's topic."
+				}
+				j.add(g.Pos, f)
+			}
+		}
+	}
+}
+
+func undeclared(name, message string, declared []string) finding.Finding {
+	f := finding.Finding{Topic: name, Message: message}
+	if f.Want = phrase.NearMiss(name, declared); f.Want != "" {
+		f.Cause, f.Message = finding.CauseNearMiss, message+", and is a near miss of "+f.Want
+	}
+	return f
+}

@@ -1,0 +1,131 @@
+// Package rules judges a snapshot against a contract. It does no I/O.
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/finding"
+)
+
+// A Rule is an id, its explanation and a pure function. Both `explain` and the
+// rules page come from it.
+type Rule struct {
+	ID    string
+	Level finding.Level
+	Holds string // when the rule holds
+	Why   string // why it matters
+	Fix   string // what to do
+	Notes string // what else a reader should know
+	// Causes are all that its findings can name.
+	Causes []Cause
+
+	lint  func(*judge) // on declared values; nil if it needs a cluster
+	check func(*judge) // on a snapshot; nil if another command judges it
+	reads reads
+	by    string // the command that judges a rule with no check
+}
+
+// A Cause is one way in which a rule can be broken.
+type Cause struct {
+	ID  string
+	Fix string // what to do, if that is not the rule's Fix
+}
+
+// Cause returns the rule's cause with an id.
+func (r *Rule) Cause(id string) (Cause, bool) {
+	i := slices.IndexFunc(r.Causes, func(c Cause) bool { return c.ID == id })
+	if i < 0 {
+		return Cause{}, false
+	}
+	return r.Causes[i], true
+}
+
+// reads says what a rule needs from a cluster, so that a skipped rule costs no request.
+type reads uint
+
+const (
+	topics reads = 1 << iota
+	listing
+	configs
+	groups
+	brokers
+)
+
+// Area returns the part of the id before the slash.
+func (r *Rule) Area() string {
+	area, _, _ := strings.Cut(r.ID, "/")
+	return area
+}
+
+// Lints reports whether `lint` judges the rule.
+func (r *Rule) Lints() bool { return r.lint != nil }
+
+// New fills in what a finding takes from its rule and its cause. The finding's own level and fix win.
+func (r *Rule) New(at contract.Pos, f finding.Finding) finding.Finding {
+	f.Rule, f.File, f.Line, f.Why = r.ID, at.File, at.Line, r.Why
+	if f.Level == "" {
+		f.Level = r.Level
+	}
+	cause, _ := r.Cause(f.Cause)
+	f.Fix = cmp.Or(f.Fix, cause.Fix, r.Fix)
+	return f
+}
+
+// Unknown is the finding for a rule that could not be judged.
+func (r *Rule) Unknown(at contract.Pos, f finding.Finding, cause string) finding.Finding {
+	f.Level, f.Stakes, f.Cause, f.Message = finding.Unknown, r.Level, cause, "not judged: "+cause
+	f.Fix = cmp.Or(f.Fix, NextStep(cause))
+	return r.New(at, f)
+}
+
+// All returns every rule, in the order of reports.
+func All() []*Rule {
+	return slices.Concat([]*Rule{clusterID}, topicRules, configRules, groupRules, clusterRules, stateRules, drillRules, rehearseRules, probeRules, migrateRules, waiverRules)
+}
+
+// Find returns the rule with an id.
+func Find(id string) (*Rule, error) {
+	var ids []string
+	for _, r := range All() {
+		if r.ID == id {
+			return r, nil
+		}
+		ids = append(ids, r.ID)
+	}
+	return nil, fmt.Errorf("there is no rule %q%s", id, phrase.Suggest(id, ids))
+}
+
+// Must returns the rule with an id that the program itself names.
+func Must(id string) *Rule {
+	r, err := Find(id)
+	if err != nil {
+		panic(err)
+	}
+	return r
+}
+
+// The ids that other packages act on.
+const (
+	ClusterID          = "cluster/id"
+	TopicMissing       = "topic/missing"
+	TopicPartitions    = "topic/partitions"
+	TopicReplicas      = "topic/replicas"
+	TopicUnwritable    = "topic/unwritable"
+	TopicName          = "topic/name"
+	TopicMinISR        = "topic/min-isr"
+	ConfigNeverApplied = "config/never-applied"
+	ConfigDrift        = "config/drift"
+	ConfigInherited    = "config/inherited"
+	ConfigInvalid      = "config/invalid"
+	GroupMissing       = "group/missing"
+	GroupUnassigned    = "group/unassigned"
+	GroupLag           = "group/lag"
+	GroupOutOfRange    = "group/out-of-range"
+	GroupStalled       = "group/stalled"
+	StateOverdue       = "state/overdue"
+)

@@ -1,0 +1,122 @@
+package rules
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/topicguard/topicguard/internal/base/units"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
+)
+
+// StateFailing is the id of the rule on a topic's newest drill.
+const StateFailing = "state/failing"
+
+// CauseNoSource marks a pass of state/overdue that rests on a drill with no source.
+const CauseNoSource = "no-source"
+
+// NeedHistory has the rules that `check` can judge only with --history.
+var NeedHistory = []string{StateOverdue, StateFailing}
+
+var stateRules = []*Rule{
+	onValue(&Rule{
+		ID: "state/policy", Level: finding.Error,
+		Holds: "A state topic is compact-only.",
+		Why:   "With `delete` in its policy, retention drops live keys, and a rebuild misses them.",
+		Fix:   "Declare `cleanup.policy: compact`, and apply it. If the topic has records, that takes `--allow data-loss`, since compaction keeps only each key's last one.",
+		Notes: "Where the key is not declared, `lint` judges Kafka's default. So it does for the other state rules.",
+	}, topicconfig.CleanupPolicy, judgePolicy, isState),
+	onValue(&Rule{
+		ID: "state/tombstone-window", Level: finding.Error,
+		Holds: "delete.retention.ms covers the sum under `tombstones`.",
+		Why:   "A consumer that comes back after a tombstone is gone keeps the deleted thing for good.",
+		Fix:   "Declare a longer delete.retention.ms, and apply it.",
+	}, topicconfig.DeleteRetention, judgeWindow, hasWindow),
+	onValue(&Rule{
+		ID: "state/tombstone-margin", Level: finding.Warning,
+		Holds: "delete.retention.ms covers twice the sum under `tombstones`.",
+		Why:   "The sum is made of estimates, and a missed delete cannot be noticed from the topic.",
+		Fix:   "Declare a longer delete.retention.ms, and apply it.",
+		Notes: "It stays silent where state/tombstone-window already fails.",
+	}, topicconfig.DeleteRetention, judgeMargin, hasWindow),
+	wildcardRule,
+	{
+		ID: StateOverdue, Level: finding.Error, by: "check",
+		Holds: "Given --history, a drill passed within `gates.every`, and since the `state` section last changed.",
+		Why:   "A rebuild that nobody has tried lately is first tried in an incident.",
+		Fix:   "Run `topicguard drill --history DIR`.",
+		Notes: "A drill counts if it ran on this cluster, in full: with no drill rule skipped, no format overruled, no --key, and no export as its --source. " +
+			"It does not count if a waiver excused a comparison that could not be made. If it had no source, it counts, and an info finding says so.",
+		Causes: []Cause{{ID: CauseNoSource, Fix: "Declare state.source, and run `topicguard drill --history DIR`."}},
+	},
+	{
+		ID: StateFailing, Level: finding.Error, by: "check",
+		Holds: "Given --history, the newest drill of the topic did not fail. If it was unknown, so is this.",
+		Why:   "An older pass says nothing of a topic that has gone wrong since.",
+		Fix:   "Run `topicguard drill --history DIR`, follow its advice, and run it again until it passes.",
+		Notes: "Only a drill that counts for state/overdue clears a failure. One with no source does not clear a failed comparison.",
+	},
+}
+
+func isState(t *contract.Topic) bool { return t.State != nil }
+
+func hasWindow(t *contract.Topic) bool { return isState(t) && t.State.Tombstones.Window() > 0 }
+
+// onValue makes a rule judge one key: its declared value in Lint, its effective value in Check.
+// judgeValue returns the wanted value and the message, or nothing where the rule holds.
+func onValue(r *Rule, key string, judgeValue func(*judge, *contract.Topic, string) (want, message string), applies func(*contract.Topic) bool) *Rule {
+	report := func(j *judge, t *contract.Topic, value, suffix string) {
+		if want, message := judgeValue(j, t, value); message != "" {
+			f := aboutKey(t, key, message+suffix)
+			f.Want, f.Got = want, value
+			j.add(t.PosOf(key), f)
+		}
+	}
+	r.reads = configs
+	r.lint = eachDeclared(func(j *judge, t *contract.Topic) {
+		if s, declared := t.Config[key]; !declared {
+			report(j, t, topicconfig.Defaults()[key], " (it is not declared, and that is Kafka's default)")
+		} else if s.Invalid == nil {
+			report(j, t, s.Value, "")
+		}
+	}, applies)
+	r.check = eachTopic(func(j *judge, t *contract.Topic, seen *cluster.Topic) {
+		if got := seen.Value(key); got.Known {
+			report(j, t, got.Value, "")
+		} else {
+			j.unknown(t.PosOf(key), aboutKey(t, key, ""), got.Why)
+		}
+	}, applies)
+	return r
+}
+
+func judgePolicy(_ *judge, _ *contract.Topic, policy string) (want, message string) {
+	if topicconfig.Compacts(policy) && !topicconfig.Deletes(policy) {
+		return "", ""
+	}
+	return "compact", fmt.Sprintf("cleanup.policy is %s, want compact", topicconfig.Human(topicconfig.CleanupPolicy, policy))
+}
+
+func judgeWindow(_ *judge, t *contract.Topic, value string) (want, message string) {
+	return covers(t, value, 1, "")
+}
+
+func judgeMargin(j *judge, t *contract.Topic, value string) (want, message string) {
+	if _, short := judgeWindow(j, t, value); short != "" && j.selected.Has("state/tombstone-window") {
+		return "", ""
+	}
+	return covers(t, value, 2, "twice ")
+}
+
+func covers(t *contract.Topic, value string, times int64, word string) (want, message string) {
+	parts := t.State.Tombstones
+	need := times * parts.Window().Milliseconds()
+	if got, _ := topicconfig.Int(value); got >= need {
+		return "", ""
+	}
+	return strconv.FormatInt(need, 10), fmt.Sprintf("delete.retention.ms is %s, want at least %s: %sthe sum of %s downtime, %s bootstrap and %s recovery",
+		topicconfig.Human(topicconfig.DeleteRetention, value), units.Duration(need), word,
+		units.Duration(parts.Downtime.Milliseconds()), units.Duration(parts.Bootstrap.Milliseconds()), units.Duration(parts.Recovery.Milliseconds()))
+}

@@ -1,0 +1,150 @@
+package compare
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/finding"
+)
+
+// A report stays short however many keys differ.
+const (
+	maxExamples  = 5
+	maxFieldSets = 12
+)
+
+type heading struct {
+	cause   Cause
+	warning bool
+	fields  string
+}
+
+type bucket struct {
+	count      int64
+	examples   []finding.Example
+	placements []placement
+	removable  time.Time // from when all of its leftover tombstones can be gone
+}
+
+// A Tally counts wrong keys by cause. The zero value is empty.
+type Tally struct {
+	// Suspicion is the part of the contract that StaleByContract and MissingByContract blame.
+	Suspicion string
+	// SourceIsStore says that the source is known to be built from the topic.
+	SourceIsStore bool
+
+	buckets   map[heading]*bucket
+	fieldSets int
+}
+
+func (t *Tally) bucket(h heading) *bucket {
+	if t.buckets[h] == nil && h.fields != "" {
+		if t.fieldSets++; t.fieldSets > maxFieldSets {
+			h.fields = "other fields"
+		}
+	}
+	if t.buckets == nil {
+		t.buckets = map[heading]*bucket{}
+	}
+	if t.buckets[h] == nil {
+		t.buckets[h] = &bucket{}
+	}
+	return t.buckets[h]
+}
+
+// Add counts one key.
+func (t *Tally) Add(p Problem, e finding.Example) {
+	b := t.bucket(heading{p.Cause, p.Warning, phrase.List(e.Fields, 6)})
+	if b.count++; len(b.examples) < maxExamples {
+		b.examples = append(b.examples, e)
+	}
+}
+
+// Place notes the partitions in which a split key's bytes lie.
+func (t *Tally) Place(p Problem, key []byte, partitions []int32) {
+	if b := t.bucket(heading{cause: p.Cause, warning: p.Warning}); len(b.placements) < splitSamples {
+		b.placements = append(b.placements, placement{bytes.Clone(key), partitions})
+	}
+}
+
+// Removable notes the time from which a key's leftover tombstones can be gone.
+func (t *Tally) Removable(p Problem, from time.Time) {
+	if b := t.bucket(heading{cause: p.Cause}); from.After(b.removable) {
+		b.removable = from
+	}
+}
+
+// Findings gives one finding for each cause.
+func (t *Tally) Findings(topic *contract.Topic, partitions int) []finding.Finding {
+	var mismatches int64
+	for h, b := range t.buckets {
+		if gated(h.cause) {
+			mismatches += b.count
+		}
+	}
+	var findings []finding.Finding
+	for _, h := range slices.SortedFunc(maps.Keys(t.buckets), t.order) {
+		f := t.describe(h, topic, partitions)
+		if allowed := topic.State.Gates.Mismatches; gated(h.cause) && mismatches <= allowed {
+			f.Level, f.Message = finding.Warning, fmt.Sprintf("%s (the gate allows %s)", f.Message, phrase.Number(allowed))
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+const storeFix = "Delete nothing: the source is a store that --rebuild made from the topic, so the store lacks these keys. Find out why the consumer drops them."
+
+func (t *Tally) describe(h heading, topic *contract.Topic, partitions int) finding.Finding {
+	b, about := t.buckets[h], causes[h.cause]
+	f := rules.Must(about.rule).New(topic.State.Pos, finding.Finding{
+		Topic: topic.Name, Owner: topic.Owner, Count: b.count, Cause: about.id, Certainty: "likely", Examples: b.examples,
+		Message: strings.TrimSpace(fmt.Sprintf("%s: %s %s", phrase.Count(b.count, noun(h.cause)), about.text, h.fields)),
+	})
+	if about.proven {
+		f.Certainty = "proven"
+	}
+	if h.warning {
+		f.Level = finding.Warning
+	}
+	switch {
+	case h.cause == StaleByContract, h.cause == MissingByContract:
+		f.Message += " " + t.Suspicion
+	case h.cause == NeverDeleted && t.SourceIsStore:
+		f.Fix = storeFix
+	case topic.State.Value.Envelope != contract.NoEnvelope:
+		f.Message += underDebezium[h.cause].text
+		f.Fix += underDebezium[h.cause].fix
+	}
+	if !b.removable.IsZero() {
+		f.Message += "; the last of the tombstones can be removed from " + b.removable.Format(time.RFC3339) + " at the earliest"
+	}
+	if b.placements != nil {
+		f.Message += "; " + explainSplit(b.placements, partitions)
+	}
+	return f
+}
+
+func (t *Tally) order(a, b heading) int {
+	return cmp.Or(cmp.Compare(a.cause, b.cause), cmp.Compare(t.buckets[b].count, t.buckets[a].count), cmp.Compare(a.fields, b.fields))
+}
+
+func gated(c Cause) bool { return c.Rule() == rules.DrillMissing || c.Rule() == rules.DrillDifferent }
+
+func noun(c Cause) string {
+	switch c {
+	case NullKey, Truncate:
+		return "record"
+	case Keyless:
+		return "row"
+	}
+	return "key"
+}

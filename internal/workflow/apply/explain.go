@@ -1,0 +1,66 @@
+package apply
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/topicguard/topicguard/internal/check/plan"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/model/finding"
+)
+
+// explained rewrites each finding that has a step, since "run apply" is no
+// advice here. It drops those whose step is as good as taken.
+func (r Result) explained(c *contract.Contract, errs map[plan.ID]error, taken func(plan.Step) bool) Result {
+	steps := map[[3]string]plan.Step{}
+	for _, step := range r.Steps {
+		steps[[3]string{step.Rule(), step.Topic, step.Key}] = step
+	}
+	var findings []finding.Finding
+	for _, f := range r.Findings {
+		step, has := steps[[3]string{f.Rule, f.Topic, f.Key}]
+		switch err := errs[step.ID()]; {
+		case !has:
+		case err != nil:
+			f = failed(c, f, err)
+		case step.Held:
+			f.Cause, f.Message = finding.CauseHeld, f.Message+"; the change is held: "+step.WhyHeld()
+			f.Fix = step.Release(c, step.Topic)
+		case taken(step):
+			continue
+		case step.Pin && step.Status == plan.Sent:
+			f.Message += "; the broker accepted the key, and still reports it as inherited"
+			f.Fix = "Nothing: some brokers report a value that equals their default so."
+		case step.Status == plan.Sent:
+			f.Message += "; the broker accepted the change, and did not show it in time"
+			f.Fix = "Run again. If it lasts, something else keeps changing the topic."
+		}
+		findings = append(findings, f)
+	}
+	r.Findings = findings
+	return r
+}
+
+// failed turns the finding of a step that went wrong into an error that quotes the broker.
+func failed(c *contract.Contract, f finding.Finding, err error) finding.Finding {
+	var refusal *kafka.Refusal
+	if f.Level = finding.Error; !errors.As(err, &refusal) || kafka.Transient(err) {
+		f.Message, f.Fix = f.Message+"; sending the change failed: "+kafka.Explain(err), "Run again."
+		return f
+	}
+	f.Cause, f.Message = "refused", f.Message+"; the broker refused a change to the topic: "+refusal.Error()
+	f.Fix = "Correct the contract, so that it asks for what the broker's message allows."
+	switch {
+	case errors.Is(err, kerr.InvalidReplicationFactor):
+		f.Fix = "If a broker is down or restarting, run again when it is back; --wait waits for it. Otherwise declare no more replicas than there are brokers."
+	case kafka.Denied(err):
+		f.Fix = "Use credentials that may create, alter and alter the configs of the topic."
+	case errors.Is(err, kerr.InvalidConfig) && (f.Rule == rules.TopicMissing || f.Key != "" && strings.Contains(refusal.Message, f.Key)):
+		f = rules.Must(rules.ConfigInvalid).New(c.Topic(f.Topic).PosOf(f.Key), f)
+	}
+	return f
+}

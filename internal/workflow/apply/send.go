@@ -1,0 +1,66 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/topicguard/topicguard/internal/check/plan"
+	"github.com/topicguard/topicguard/internal/kafka"
+)
+
+// send sends steps in batches, and returns the errors of those that failed.
+func send(ctx context.Context, k *kafka.Client, steps []plan.Step, dry bool) map[plan.ID]error {
+	changes := map[plan.Action][]kafka.Change{}
+	for _, step := range steps {
+		list := changes[step.Action]
+		if last := len(list) - 1; last >= 0 && list[last].Topic == step.Topic {
+			list[last].Config[step.Key] = step.To // only a Set has more than one step a topic
+			continue
+		}
+		change := kafka.Change{Topic: step.Topic, Config: map[string]string{step.Key: step.To}}
+		if step.Action != plan.Set {
+			change.Partitions, _ = strconv.Atoi(step.To)
+			change.Replicas, change.Config = step.Replicas, step.Config
+		}
+		changes[step.Action] = append(list, change)
+	}
+	failed := map[plan.Action]map[string]error{plan.Create: k.Create(ctx, changes[plan.Create], dry), plan.Set: k.Set(ctx, changes[plan.Set], dry)}
+	// Growth cannot be undone, so it goes last, and not at all where the configs failed.
+	failed[plan.Grow] = k.Grow(ctx, slices.DeleteFunc(changes[plan.Grow], func(ch kafka.Change) bool { return failed[plan.Set][ch.Topic] != nil }), dry)
+	maps.Copy(failed[plan.Grow], failed[plan.Set])
+	errs := map[plan.ID]error{}
+	for _, step := range steps {
+		if err := failed[step.Action][step.Topic]; err != nil {
+			errs[step.ID()] = err
+		}
+	}
+	return errs
+}
+
+// overtaken reports whether an error only says that someone else got there
+// first. Growth to the present count and to a lower one give the same code.
+func overtaken(step plan.Step, err error) bool {
+	return errors.Is(err, kerr.TopicAlreadyExists) || step.Action == plan.Grow && errors.Is(err, kerr.InvalidPartitions)
+}
+
+// validate has the broker try the steps without taking them, and returns its refusals.
+func validate(ctx context.Context, k *kafka.Client, steps []plan.Step) map[plan.ID]error {
+	errs, refusals := send(ctx, k, steps, true), map[plan.ID]error{}
+	for i := range steps {
+		switch step, err := &steps[i], errs[steps[i].ID()]; {
+		case err == nil:
+			step.Status = plan.Validated
+		case kafka.Denied(err), kafka.Transient(err), overtaken(*step, err), errors.Is(err, kerr.UnsupportedVersion):
+			// A pull request is often planned with credentials that can only read.
+			step.AddNote("not validated: " + kafka.Explain(err))
+		default:
+			step.Status, refusals[step.ID()] = plan.Refused, err
+		}
+	}
+	return refusals
+}

@@ -1,0 +1,205 @@
+// Package drill rebuilds a state topic from its first offset, and compares every key with a source.
+//
+// The first pass keeps only hashes. The few keys that it suspects are then read
+// again on both sides, which names them, and clears those that were in flight.
+package drill
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/record/registry"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/history"
+)
+
+// Options tune a drill.
+type Options struct {
+	Rules    rules.Selection
+	Source   string // replaces the contract's url
+	Getenv   func(string) string
+	Registry *registry.Client
+	// KeyFormat, ValueFormat and Envelope replace the contract's.
+	KeyFormat, ValueFormat contract.Format
+	Envelope               string
+	Settle                 time.Duration
+	Memory                 int64
+	Rate                   int     // records or rows a second on each side; 0 for no limit
+	Key                    *string // the only key to look at
+	ShowData               bool
+	// Ignore, if set, picks the keys that are not part of the state.
+	Ignore func(key []byte) bool
+
+	Export, Differences io.Writer
+	History             *history.History
+	// Rebuild runs the user's own bootstrap, and returns its exit code.
+	Rebuild func(context.Context) (int, error)
+
+	Progress func(string)
+	// Meter shows a long stage until stop is called. A total of 0 is not known.
+	Meter func(label string, read func() (done, total int64)) (stop func())
+}
+
+func (o Options) progress(message string) {
+	if o.Progress != nil {
+		o.Progress(message)
+	}
+}
+
+func (o Options) meter(label string, read func() (done, total int64)) (stop func()) {
+	if o.Meter == nil {
+		return func() {}
+	}
+	return o.Meter(label, read)
+}
+
+// Overhead is the memory that a drill takes whatever the topic: the program, and its fetch buffers.
+const Overhead = 64 << 20
+
+// limits shares the memory out. Up to five sets of notes are open at once, and the collector needs room too.
+func limits(memory int64) fold.Limits {
+	free := max(memory-Overhead, memory/4)
+	return fold.Limits{Table: free / 2, Spool: max(free/24, min(memory, 1<<20)), Join: max(free/10, min(memory, 2<<20))}
+}
+
+// A Result is the outcome of drilling some topics.
+type Result struct {
+	Snapshot *cluster.Snapshot
+	Findings []finding.Finding
+	Drills   []report.Drill
+	NotAsked []string
+	// Exported is whether Export was written to its end.
+	Exported bool
+	// Finished counts the topics whose every key was judged.
+	Finished    int
+	RebuildExit *int
+	// Judged says that every topic has its findings, even if Run also returned an error.
+	Judged bool
+}
+
+// Run drills each topic of the contract, all of which must have a State. Its error is a mistake of the
+// user's, or a history that could not be written. That leaves one topic unknown, and the others are still drilled.
+func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) (Result, error) {
+	q := cluster.Query{}
+	for _, t := range c.Topics {
+		q.Topics, q.Configs = append(q.Topics, t.Name), append(q.Configs, t.Name)
+	}
+	result := Result{Snapshot: k.Read(ctx, q), Drills: []report.Drill{}}
+	s := result.Snapshot
+	result.Findings = rules.Check(c, s, o.Rules.Only(rules.ClusterID, rules.TopicMissing, "state"), time.Now())
+	if rules.WrongCluster(c, s.ID) != nil {
+		result.Judged = true
+		return result, nil
+	}
+	var rebuilt time.Duration
+	if s.Unreachable == "" {
+		var err error
+		if rebuilt, err = result.rebuild(ctx, o); err != nil {
+			return result, err
+		}
+	}
+	// Where nothing can be drilled, the history must still learn that no topic passed.
+	canDrill := s.Unreachable == "" && (result.RebuildExit == nil || *result.RebuildExit == 0)
+	var errs []error
+	for _, t := range c.Topics {
+		r := newRun(k, c, t, s, o)
+		r.o.Registry, r.figures.RebuildSeconds = o.Registry.Apart(), rebuilt.Seconds()
+		if canDrill {
+			errs = append(errs, result.drill(ctx, c, r))
+		}
+		if ctx.Err() != nil {
+			return result, ctx.Err()
+		}
+		if err := r.remember(result.Findings); err != nil {
+			errs = append(errs, fmt.Errorf("--history: %w", err))
+		}
+	}
+	result.Judged = true
+	return result, errors.Join(errs...)
+}
+
+// drill adds one topic's findings, and returns its mistake if it has one.
+func (result *Result) drill(ctx context.Context, c *contract.Contract, r *run) error {
+	defer result.add(c, r)
+	if !r.seen.Present() {
+		failed := slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Topic == r.topic.Name && f.Fails(finding.Error) })
+		if !r.seen.Absent() || !failed {
+			r.fail(errAbsent)
+		}
+		return nil
+	}
+	if err := r.drill(ctx, c.Groups); err != nil {
+		r.fail(err)
+		return fmt.Errorf("%s: %w", r.topic.Name, err)
+	}
+	return nil
+}
+
+func (result *Result) rebuild(ctx context.Context, o Options) (time.Duration, error) {
+	if o.Rebuild == nil {
+		return 0, nil
+	}
+	began := time.Now()
+	code, err := o.Rebuild(ctx)
+	if result.RebuildExit = &code; code != 0 {
+		result.Findings = append(result.Findings, rules.Must(rules.DrillSource).New(contract.Pos{}, finding.Finding{
+			Cause: "rebuild-failed", Message: fmt.Sprintf("the rebuild command exited with %d, so nothing was compared", code),
+		}))
+	}
+	return max(time.Since(began).Round(time.Millisecond), time.Millisecond), err
+}
+
+func newRun(k *kafka.Client, c *contract.Contract, t *contract.Topic, s *cluster.Snapshot, o Options) *run {
+	r := &run{k: k, o: o, topic: t, seen: s.Topic(t.Name), clusterID: cmp.Or(s.ID.Value, c.Cluster.ID.Value), limits: limits(o.Memory)}
+	r.figures = report.Drill{Topic: t.Name, EndOffsets: map[int32]int64{}}
+	r.judge.Silenced = silenced(c, t, o.Rules)
+	if o.Key != nil {
+		r.o.ShowData, r.figures.Story = true, []report.Event{}
+	}
+	return r
+}
+
+// silenced returns the rules that are skipped for a topic, or waived for any of their causes.
+func silenced(c *contract.Contract, t *contract.Topic, selected rules.Selection) map[string]bool {
+	waivers, ids := rules.IndexWaivers(c), map[string]bool{}
+	for _, id := range slices.Concat(comparisonRules, replayRules) {
+		ids[id] = !selected.Has(id) || slices.ContainsFunc(rules.Must(id).Causes, func(cause rules.Cause) bool {
+			_, waived := waivers.For(finding.Finding{Rule: id, Cause: cause.ID, Topic: t.Name, Owner: t.Owner}, time.Now())
+			return waived
+		})
+	}
+	return ids
+}
+
+func (result *Result) add(c *contract.Contract, r *run) {
+	result.Findings = append(result.Findings, rules.Waive(c, r.findings, time.Now())...)
+	if result.Exported = r.exported; r.figures.Checksum != "" {
+		result.Drills = append(result.Drills, r.figures)
+	}
+	if r.finished {
+		result.Finished++
+	}
+	var unasked []string
+	if !r.hasSource() {
+		unasked = comparisonRules[:4]
+	}
+	if r.o.History == nil {
+		unasked = slices.Concat(unasked, []string{rules.DrillSlowdown, rules.DrillCleanerLag, rules.StateOverdue})
+	}
+	for _, id := range unasked {
+		if r.o.Rules.Has(id) && !slices.Contains(result.NotAsked, id) {
+			result.NotAsked = append(result.NotAsked, id)
+		}
+	}
+}

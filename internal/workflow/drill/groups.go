@@ -1,0 +1,67 @@
+package drill
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
+)
+
+// judgeGroups reads the commits after the replay, so that a group which has caught up meanwhile is not blamed.
+func (r *run) judgeGroups(ctx context.Context, groups []*contract.Group) {
+	var names []string
+	for _, g := range groups {
+		if slices.Contains(g.Topics, r.topic.Name) && r.o.Rules.Has(rules.DrillTombstoneRisk) {
+			names = append(names, g.Name)
+		}
+	}
+	commits, failed := r.k.Commits(ctx, names)
+	for _, name := range names {
+		if keep := r.seen.Value(topicconfig.DeleteRetention); !keep.Known {
+			r.unknown(finding.Finding{Group: name, Fix: describeConfigsFix}, keep.Why, rules.DrillTombstoneRisk)
+		} else if err := failed[name]; err != nil {
+			f := finding.Finding{Group: name, Fix: "See that the group's coordinator answers, and that these credentials may describe the group."}
+			r.unknown(f, "reading the group's offsets: "+kafka.Explain(err), rules.DrillTombstoneRisk)
+		} else {
+			r.judgeGroup(name, commits[name][r.topic.Name])
+		}
+	}
+}
+
+func (r *run) judgeGroup(name string, commits map[int32]int64) {
+	expiring := finding.Finding{Group: name, Cause: "near-expiry", Certainty: "likely"}
+	lost := finding.Finding{Group: name, Cause: "may-be-gone", Certainty: "likely"}
+	for i, p := range r.partitions {
+		// A group that has read nothing of a partition holds nothing that a tombstone should remove.
+		id, at := int32(i), commits[int32(i)]
+		if at <= 0 {
+			continue
+		}
+		if first, _ := slices.BinarySearch(p.expiring, at); first < len(p.expiring) {
+			expiring.Partitions, expiring.Count = append(expiring.Partitions, id), expiring.Count+int64(len(p.expiring)-first)
+			expiring.Examples = append(expiring.Examples, finding.Example{Partition: &id, Offset: &p.expiring[first]})
+		}
+		if at <= p.lost || at < r.side.log.Starts[id] {
+			lost.Partitions, lost.Level = append(lost.Partitions, id), finding.Error
+		} else if at <= p.undated {
+			lost.Partitions, lost.Level = append(lost.Partitions, id), cmp.Or(lost.Level, finding.Warning)
+		}
+	}
+	if expiring.Partitions != nil {
+		expiring.Examples = expiring.Examples[:min(5, len(expiring.Examples))]
+		expiring.Message = fmt.Sprintf("has yet to read %s of %s that may expire within %s, in %s", phrase.Count(expiring.Count, "tombstone"),
+			r.topic.Name, roughly(r.topic.State.Tombstones.Recovery.Seconds()), phrase.Partitions(expiring.Partitions))
+		r.add(rules.DrillTombstoneRisk, expiring)
+	}
+	if lost.Partitions != nil {
+		lost.Message = fmt.Sprintf("is behind records of %s that are already removed, in %s; tombstones may have been among them", r.topic.Name, phrase.Partitions(lost.Partitions))
+		r.add(rules.DrillTombstoneRisk, lost)
+	}
+}

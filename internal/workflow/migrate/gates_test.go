@@ -1,0 +1,41 @@
+package migrate
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/report"
+)
+
+func TestTheLastVerifyThatCouldJudgeDecides(t *testing.T) {
+	pass := verified{Verdict: finding.Pass, Agreed: true}
+	for last, want := range map[finding.Verdict]bool{finding.Fail: false, finding.Undecided: true} {
+		if l := (ledger{Verifies: []verified{pass, {Verdict: last}}}); l.agreed() != want {
+			t.Errorf("a pass and then a %s: %v", last, !want)
+		}
+	}
+}
+
+func TestARecordOnAPartitionAddedSinceIsAfterTheCutover(t *testing.T) {
+	c := &cutover{Old: []int64{5}}
+	if c.after(record{offset: 4}) || !c.after(record{offset: 5}) || !c.after(record{partition: 1}) {
+		t.Error("a record is on the wrong side")
+	}
+}
+
+func TestSidesThatProveNothingDoNotAgree(t *testing.T) {
+	for counts, want := range map[report.Counts]bool{{NewKeys: 1}: true, {}: false, {NewKeys: 1, InFlight: 1}: false} {
+		r := &run{m: &contract.Migration{}}
+		if r.judgeWhole(&survey{counts: counts}); r.agreed() != want {
+			t.Errorf("%+v: %+v", counts, r.findings)
+		}
+	}
+}
+
+func TestALaterVersionsRecordAsksForAnUpgrade(t *testing.T) {
+	if _, err := storeWith(t, []byte(`{"topicguard_migration":2,"salt":"AAAAAAAAAAAAAAAAAAAAAA=="}`)).read(); err == nil || !strings.Contains(err.Error(), "upgrade") {
+		t.Error(err)
+	}
+}

@@ -1,0 +1,116 @@
+package migrate
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/binary"
+	"encoding/hex"
+	"strconv"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/topicguard/topicguard/internal/kafka/replay"
+	"github.com/topicguard/topicguard/internal/record/framing"
+	"github.com/topicguard/topicguard/internal/state/fold"
+)
+
+// The headers of a migration's records, beside replay.MarkHeader.
+const (
+	seenHeader   = replay.MarkHeader + ".seen"   // see record.seen
+	oldHeader    = replay.MarkHeader + ".old"    // the old key's hash, encrypted with the salt
+	originHeader = replay.MarkHeader + ".origin" // partition@offset of the record that it stands for
+	timeHeader   = replay.MarkHeader + ".time"   // of the record that a re-emit or a rollback writes again
+)
+
+// marks writes and reads those headers.
+type marks struct {
+	names  map[author][]byte
+	byName map[string]author
+	cipher cipher.Block
+}
+
+func newMarks(name string, salt []byte) marks {
+	m := marks{names: map[author][]byte{}, byName: map[string]author{}}
+	for by, step := range authorNames {
+		m.names[by], m.byName["migrate "+step+" "+name] = []byte("migrate "+step+" "+name), by
+	}
+	m.cipher, _ = aes.NewCipher(salt) // the ledger's salt has a key's length
+	return m
+}
+
+func isProbe(r *replay.Record) bool { return string(r.Header(replay.MarkHeader)) == "probe" }
+
+// own reports whether this very migration wrote a record.
+func (m marks) own(r *replay.Record) bool {
+	return m.byName[string(r.Header(replay.MarkHeader))] != producer
+}
+
+// read returns a record of the log. Another migration's records are a producer's: they are the topic's state.
+func (m marks) read(r *replay.Record) record {
+	out := record{key: r.Key, value: r.Value, partition: r.Partition, offset: r.Offset, time: r.Timestamp, by: m.byName[string(r.Header(replay.MarkHeader))]}
+	if bytes.HasPrefix(r.Header(replay.MarkHeader), []byte("migrate retire ")) {
+		out.by = byRetire // under any name it erases a key whose state lives on, and deletes nothing
+	}
+	if out.by != producer {
+		out.seen, _ = strconv.ParseInt(string(r.Header(seenHeader)), 10, 64)
+	}
+	if out.by == byReemit || out.by == byRollback {
+		out.time, _ = strconv.ParseInt(string(r.Header(timeHeader)), 10, 64)
+	}
+	for _, h := range r.Headers {
+		if h.Key != replay.MarkHeader && !strings.HasPrefix(h.Key, replay.MarkHeader+".") {
+			out.addHeader(h.Key, h.Value)
+		}
+	}
+	return out
+}
+
+// oldID returns the id of the old key that publish wrote a record for.
+func (m marks) oldID(r *replay.Record) (fold.ID, bool) {
+	sealed, err := hex.AppendDecode(nil, r.Header(oldHeader))
+	if err != nil || len(sealed) != aes.BlockSize {
+		return fold.ID{}, false
+	}
+	m.cipher.Decrypt(sealed, sealed)
+	return fold.ID{Hi: binary.BigEndian.Uint64(sealed), Lo: binary.BigEndian.Uint64(sealed[8:])}, true
+}
+
+// originOf returns the place of the record that one of the migration's stands for.
+func originOf(r *replay.Record) (partition int32, offset int64) {
+	first, second, _ := bytes.Cut(r.Header(originHeader), []byte("@"))
+	number, _ := strconv.ParseInt(string(first), 10, 32)
+	offset, _ = strconv.ParseInt(string(second), 10, 64)
+	return int32(number), offset
+}
+
+// describesKey names the headers that would expose the key that a value came from, or misdescribe the one that it goes to.
+var describesKey = map[string]bool{framing.KeyHeader: true, "__debezium.oldkey": true, "__debezium.newkey": true}
+
+// headers returns those of a record to be written. Its origin is the record that it stands for, and old that one's id.
+func (m marks) headers(by author, seen int64, origin *record, old *fold.ID) []kgo.RecordHeader {
+	headers := make([]kgo.RecordHeader, 0, 4)
+	add := func(key string, value []byte) { headers = append(headers, kgo.RecordHeader{Key: key, Value: value}) }
+	for _, h := range origin.unpackHeaders() {
+		if by == byReemit || origin.value != nil && !describesKey[h.Key] {
+			add(h.Key, h.Value)
+		}
+	}
+	add(replay.MarkHeader, m.names[by])
+	add(seenHeader, strconv.AppendInt(nil, seen, 10))
+	add(originHeader, strconv.AppendInt(append(strconv.AppendInt(make([]byte, 0, 16), int64(origin.partition), 10), '@'), origin.offset, 10))
+	if by == byReemit || by == byRollback {
+		add(timeHeader, strconv.AppendInt(nil, origin.time, 10))
+	}
+	if old != nil {
+		sealed := idBytes(*old)
+		m.cipher.Encrypt(sealed, sealed)
+		add(oldHeader, hex.AppendEncode(nil, sealed))
+	}
+	return headers
+}
+
+func idBytes(id fold.ID) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 0, aes.BlockSize), id.Hi), id.Lo)
+}

@@ -1,0 +1,97 @@
+// Package monitor checks a live cluster, once or over time.
+package monitor
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/base/retry"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/state/history"
+)
+
+// Options tune a check.
+type Options struct {
+	Rules    rules.Selection
+	History  *history.History // nil leaves the rules that need one unasked
+	FailOn   finding.Level
+	Wait     time.Duration // how long to keep checking until it passes
+	Interval time.Duration // the longest pause between two checks
+	// Waiting, if set, is told of each check that is not the last.
+	Waiting func(Result)
+}
+
+// A Result is one reading and its findings.
+type Result struct {
+	Snapshot *cluster.Snapshot
+	Findings []finding.Finding
+}
+
+// Judge judges one reading.
+func Judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
+	findings := rules.Check(c, s, o.Rules, time.Now())
+	if rules.WrongCluster(c, s.ID) == nil {
+		findings = append(findings, judgeHistory(c, s.ID.Value, o)...)
+	}
+	return Result{s, findings}
+}
+
+func judgeHistory(c *contract.Contract, cluster string, o Options) (findings []finding.Finding) {
+	if o.History == nil {
+		return withoutHistory(c, o.Rules)
+	}
+	if o.Rules.Has(rules.StateOverdue) {
+		findings = o.History.Overdue(c, cluster, time.Now())
+	}
+	if o.Rules.Has(rules.StateFailing) {
+		findings = append(findings, o.History.Failing(c, cluster)...)
+	}
+	return rules.Waive(c, findings, time.Now())
+}
+
+// withoutHistory keeps a check from passing when all that it was asked needs a history.
+func withoutHistory(c *contract.Contract, sel rules.Selection) []finding.Finding {
+	if !sel.Only(rules.StateFailing).Judges("check", c) || sel.Skip(rules.NeedHistory...).Judges("watch", c) {
+		return nil
+	}
+	f := finding.Finding{Fix: "Give --history the folder of drill results."}
+	return []finding.Finding{rules.Must(rules.StateFailing).Unknown(contract.Pos{}, f, "no history was given")}
+}
+
+// Report makes the report on a result.
+func (r Result) Report(command string, c *contract.Contract, o Options, failOn finding.Level) *report.Report {
+	out := report.New(command, c, r.Snapshot, o.Rules, r.Findings, failOn)
+	out.History = o.History
+	for _, id := range rules.NeedHistory {
+		if o.History == nil && o.Rules.Only(id).Judges("check", c) {
+			out.Scope.NotAsked = append(out.Scope.NotAsked, id)
+		}
+	}
+	return out
+}
+
+// Check reads and judges the cluster, and with Wait does so again while waiting could help.
+func Check(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) Result {
+	deadline := time.Now().Add(o.Wait)
+	// What is wrong with the contract itself, or with the choice of cluster, does not heal.
+	hopeless := len(rules.Illegal(c, o.Rules, time.Now())) > 0
+	for pause := retry.Between(o.Interval/16, o.Interval); ; {
+		r := Judge(c, k.Read(ctx, o.Rules.Query(c)), o)
+		wrongCluster := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == rules.ClusterID && f.Level == finding.Error })
+		if hopeless || wrongCluster || finding.Decide(r.Findings, o.FailOn) == finding.Pass || !time.Now().Before(deadline) {
+			return r
+		}
+		if o.Waiting != nil {
+			o.Waiting(r)
+		}
+		if !pause.WaitUntil(ctx, deadline) && ctx.Err() != nil {
+			return r
+		}
+	}
+}

@@ -1,0 +1,159 @@
+// Package probe tests a state topic's delete path, by writing a reserved key and watching readers follow it.
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/kafka/replay"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/record/decode"
+	"github.com/topicguard/topicguard/internal/record/registry"
+	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/state/writegate"
+)
+
+// Options tune a probe. Every function must be set.
+type Options struct {
+	Rules rules.Selection
+	// Rounds is how many more creates and deletes are timed in the user's consumer; at least 1.
+	Rounds int
+	// Settle is how long that consumer gets for a step that must leave it as it is.
+	Settle   time.Duration
+	Getenv   func(string) string
+	Registry *registry.Client
+	// Confirm is given what will be written, as lines. Its error is a refusal.
+	Confirm  func(plan []string) error
+	Progress func(string)
+	Meter    func(label string, read func() (done, total int64)) (stop func())
+}
+
+// A Result is the outcome of a probe.
+type Result struct {
+	Snapshot *cluster.Snapshot
+	Findings []finding.Finding
+	Probe    *report.Probe // nil if nothing was written
+	Refusal  error
+}
+
+// A refusal is why nothing is written.
+type refusal struct{ error }
+
+// Select narrows a contract to the one topic to probe.
+func Select(c *contract.Contract, name string) (*contract.Contract, error) {
+	t, err := c.StateTopic(name)
+	if err != nil {
+		return nil, err
+	}
+	if t.State.Probe == nil {
+		return nil, fmt.Errorf("%s: reserve a key first, with state.probe: {key: ..., values: [..., ...]}", t.Name)
+	}
+	out := *c
+	out.Topics = []*contract.Topic{t}
+	return &out, nil
+}
+
+// Run probes the topic of a contract from Select. Its error is a mistake of the user's.
+func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) (Result, error) {
+	t := c.Topics[0]
+	codecs, err := o.Registry.Codecs(t.Name, t.State)
+	if err != nil {
+		return Result{}, fmt.Errorf("%s: %w", t.Name, err)
+	}
+	script, err := newScript(t.State, codecs, o.Rounds)
+	if failed := o.Registry.Err(); failed != nil && !isMistake(failed) {
+		return Result{Snapshot: cluster.New(), Findings: []finding.Finding{rules.Unreachable(rules.ProbeStep, failed.Error())}}, nil
+	} else if err != nil {
+		return Result{}, fmt.Errorf("%s: probe: %w", t.State.Probe.Pos, err)
+	}
+	s := k.Read(ctx, cluster.Query{Topics: []string{t.Name}})
+	// No waiver and no --skip lets it write to a cluster that may be the wrong one.
+	strict := *c
+	strict.Waivers = nil
+	result := Result{Snapshot: s, Findings: rules.Check(&strict, s, rules.Selection{}.Only(rules.ClusterID, rules.TopicMissing), time.Now())}
+	if len(result.Findings) > 0 {
+		return result, nil
+	}
+	// A probe needs no permission to read configs, so it leaves the topic's limit to the broker.
+	gate, err := writegate.Open(k, t.Name, writegate.Limit{})
+	if err != nil {
+		return result, err
+	}
+	r := &run{k: k, gate: gate, o: o, topic: t, script: script, log: replay.New(k, t.Name), live: newStore()}
+	defer r.close()
+	r.keys = decode.NewKeys(t.State.Key, t.State.Source.Key, nil).Through(codecs.Key)
+	r.values = decode.WholeValues(t.State.Value, codecs.Value)
+	if err = r.prepare(ctx); err == nil {
+		err = r.play(ctx)
+		err = cmp.Or(r.leave(ctx), err)
+		result.Probe = r.summary()
+	}
+	switch {
+	case isMistake(err):
+		return result, fmt.Errorf("%s: %w", t.State.Probe.Pos, err)
+	case errors.As(err, new(refusal)):
+		result.Refusal = err
+	default:
+		result.Findings = r.conclude(c, err)
+	}
+	return result, nil
+}
+
+const unfinishedFix = "The probe did not finish. Check that the brokers and probe.observe answer, that the credentials may read and write the topic, " +
+	"and that no producer uses probe.key. Then run it again."
+
+// conclude keeps a probe that stopped early from passing, whatever is skipped or waived.
+func (r *run) conclude(c *contract.Contract, err error) []finding.Finding {
+	findings := slices.DeleteFunc(r.judgeDelay(r.findings), func(f finding.Finding) bool { return !r.o.Rules.Has(f.Rule) })
+	findings = rules.Waive(c, findings, time.Now())
+	if len(r.findings) > 0 && finding.Decide(findings, finding.Error) == finding.Pass {
+		err = cmp.Or(err, errors.New("the probe stopped at a step that failed"))
+	}
+	for _, id := range []string{rules.ProbeStep, rules.ProbeSlow} {
+		if err != nil && r.o.Rules.Has(id) {
+			f := rules.Unreachable(id, err.Error())
+			f.Topic, f.Owner, f.Fix = r.topic.Name, r.topic.Owner, unfinishedFix
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+func (r *run) judgeDelay(findings []finding.Finding) []finding.Finding {
+	gate, got := r.topic.State.Gates.TombstoneP95, p95(r.delays)
+	if got <= gate {
+		return findings
+	}
+	return append(findings, rules.Must(rules.ProbeSlow).New(r.topic.State.Probe.Pos, finding.Finding{
+		Topic: r.topic.Name, Owner: r.topic.Owner, Want: fmt.Sprint(gate.Milliseconds()), Got: fmt.Sprint(got.Milliseconds()),
+		Message: fmt.Sprintf("the p95 of %s is %s, want at most %s", phrase.Count(len(r.delays), "delete"), exactly(got), exactly(gate)),
+	}))
+}
+
+// p95 takes the nearest rank, so that it is a delay which was seen.
+func p95(delays []time.Duration) time.Duration {
+	if len(delays) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(delays))[(95*len(delays)+99)/100-1]
+}
+
+func (r *run) summary() *report.Probe {
+	p := &report.Probe{
+		Topic: r.topic.Name, Partition: r.home.partition, Measured: "broker", Steps: append([]report.ProbeStep{}, r.done...),
+		Deletes: len(r.delays), P95Seconds: p95(r.delays).Seconds(), Deleted: r.deleted,
+	}
+	if r.consumer != nil {
+		p.Measured = "consumer"
+	}
+	return p
+}
