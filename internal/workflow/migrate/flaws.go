@@ -45,8 +45,8 @@ var (
 	decimalCell  = regexp.MustCompile(`^-?\d+[.,]0+$`)
 	groupedCell  = regexp.MustCompile(`^-?\d{1,3}(,\d{3})+$`)
 	exponentCell = regexp.MustCompile(`^-?\d([.,]\d+)?[Ee]\+\d+$`)
-	// Words that are also names or codes, such as nan and NA, show only as a change of kind.
-	nullWords = []string{"NULL", "null", "(null)", "[NULL]", "<null>", "<nil>", `\\N`, "NaN", "<NA>", "#N/A", "#REF!", "#VALUE!", "undefined", "None"}
+	// Words that are also names or codes, such as NA, show only as a change of kind.
+	nullWords = []string{"NULL", "null", "(null)", "[NULL]", "<null>", "<nil>", `\\N`, "NaN", "nan", "<NA>", "#N/A", "#REF!", "#VALUE!", "undefined", "None"}
 )
 
 // find looks at the cells, in JSON, that spelled a key.
