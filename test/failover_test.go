@@ -16,6 +16,9 @@ import (
 
 // Each of these is one thing that a fault can cause, made to happen every time.
 
+// statedFormats spares a drill the detection of formats, so that its first fetch is the replay's.
+const statedFormats = "key: {format: string}, value: {format: json, envelope: none}"
+
 // answer lets a function answer in kfake's place, or return nil.
 func answer[Q kmsg.Request](w *world, key kmsg.Key, reply func(req Q, broker int32) kmsg.Response) {
 	w.fake.ControlKey(int16(key), func(req kmsg.Request) (kmsg.Response, error, bool) {
@@ -43,7 +46,7 @@ func TestALogThatANewLeaderCutShortIsUnknown(t *testing.T) {
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 1, compacted...)
 	g.put("a=1", "b=1")
-	g.state("key: {format: string}, value: {format: json, envelope: none}") // detecting them would be the first fetch
+	g.state(statedFormats)
 	g.drill("", atFirst(kmsg.Fetch, g.moveLeaders)).exits(0).counts(2, 0, 2)
 	answer(g.world, kmsg.OffsetForLeaderEpoch, func(req *kmsg.OffsetForLeaderEpochRequest, _ int32) kmsg.Response {
 		return &kmsg.OffsetForLeaderEpochResponse{Topics: []kmsg.OffsetForLeaderEpochResponseTopic{
@@ -70,7 +73,7 @@ func uncleanElection(g *rig) {
 	g.cluster.Isolate(follower, true)
 	g.awaitBrokers(2)
 	g.put("b=1")
-	g.state("source: {url: truth.csv}")
+	g.state(statedFormats + ", source: {url: truth.csv}")
 	g.write("truth.csv", "key,value\na,1\nb,1\n")
 	var fetched atomic.Bool
 	var once sync.Once

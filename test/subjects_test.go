@@ -67,7 +67,7 @@ var subjects = []subject{
 		name: "drill", line: "drill --settle 10ms --export state.jsonl", spill: "--memory 8KiB",
 		points: []point{{kmsg.DescribeConfigs, 1}, {kmsg.ListOffsets, 1}, {kmsg.Fetch, 1}, {kmsg.Fetch, 3}, {kmsg.Fetch, 4}, {kmsg.ListOffsets, 8}},
 		setUp: func(t *trial) {
-			t.contract(`topics: {"@s": {state: {source: {url: '${DB}', table: ` + t.table() + `, key: k, fields: {v: v}}}}}`)
+			t.contract(`topics: {"@s": {state: {` + statedFormats + `, source: {url: '${DB}', table: ` + t.table() + `, key: k, fields: {v: v}}}}}`)
 			t.makeTarget("@s", 3, compacted...)
 			t.fillKeys()
 			t.putEach(pick(t.planted, "%d", "9%d"))
