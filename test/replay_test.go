@@ -100,7 +100,7 @@ func TestAKeyThatTheCleanerMovesPastTheEndIsNotMissing(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.stateTopic(1, eagerCleaning[:2]...)
 		w.put("a=1", "b=1")
-		w.state("")
+		w.state(statedFormats)
 		var once sync.Once
 		w.drill(patient+" --source "+w.write("truth.csv", "key,value\na,2\nb,1\nroll,0\n"), tap(func(key kmsg.Key, _ []byte) error {
 			if key == kmsg.Fetch {
@@ -119,7 +119,7 @@ func TestAReplayThatCannotFinishIsUnknown(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.put("a=1")
-		w.state("", "waivers: [{rule: drill, reason: none}]")
+		w.state(statedFormats, "waivers: [{rule: drill, reason: none}]")
 		for _, fault := range []error{errSwallow, io.ErrClosedPipe} {
 			w.drill("--timeout 500ms --export "+w.path("state.jsonl"), tap(func(key kmsg.Key, _ []byte) error {
 				if key == kmsg.Fetch {

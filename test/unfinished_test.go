@@ -29,7 +29,7 @@ func TestAnExportThatLosesARecordIsNotWritten(t *testing.T) {
 	w.stateTopic(1)
 	w.put("a=1")
 	w.put("b=1")
-	w.state("key: {format: string}, value: {format: json, envelope: none}")
+	w.state(statedFormats)
 	var fetches atomic.Int64
 	count := tap(func(key kmsg.Key, _ []byte) error {
 		if key == kmsg.Fetch && fetches.Add(1) == 0 {

@@ -57,11 +57,20 @@ func (w *world) read(topic string) [][]*kgo.Record {
 	}
 	cl := w.client(kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	defer cl.Close()
+	poll := func(patience time.Duration) []*kgo.Record {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		return cl.PollFetches(ctx).Records()
+	}
 	for {
-		// The clock moves only when all is idle, so a second of silence is the end of the log.
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		records := cl.PollFetches(ctx).Records()
-		cancel()
+		// The clock moves only when all is idle. But a partition may be waiting for its broker's fetch in flight, which takes 5 seconds.
+		records := poll(time.Second)
+		if len(records) == 0 && !w.reachedEnds(topic, partitions) {
+			records = poll(6 * time.Second)
+			if len(records) > 0 {
+				w.Log("the consumer got some records late")
+			}
+		}
 		if len(records) == 0 {
 			return partitions
 		}
@@ -69,6 +78,20 @@ func (w *world) read(topic string) [][]*kgo.Record {
 			partitions[r.Partition] = append(partitions[r.Partition], r)
 		}
 	}
+}
+
+// reachedEnds reports whether the last offset of each partition has been read. It is false too where that is a marker.
+func (w *world) reachedEnds(topic string, partitions [][]*kgo.Record) bool {
+	for p, records := range partitions {
+		info := w.kafka.PartitionInfo(topic, int32(p))
+		if info == nil || info.LogStartOffset == info.HighWatermark {
+			continue
+		}
+		if len(records) == 0 || records[len(records)-1].Offset < info.HighWatermark-1 {
+			return false
+		}
+	}
+	return true
 }
 
 // rebuilds returns each different state that a consumer with one map can end with, over every order of the partitions.

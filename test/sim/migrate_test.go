@@ -149,7 +149,7 @@ func (m *keyMigration) losesNothing(step string, before, after sides, storeBefor
 			continue
 		}
 		if before.new[id] == value && after.new[id] != value {
-			m.Fatalf("%s lost the new key of user %s: %s became %q", step, id, value, after.new[id])
+			m.Fatalf("%s lost the new key of user %s: %s became %q; a second reading has %v", step, id, value, after.new[id], m.app.consume().new)
 		}
 		erased := step == "retire" && after.old[id] == "" && after.new[id] != ""
 		if before.old[id] == value && after.old[id] != value && !erased {
