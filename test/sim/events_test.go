@@ -70,12 +70,13 @@ func (w *world) leadersMoved() *event {
 	}}
 }
 
-// requestsFail fails the next few requests of any client, or all until the run ends. Kinds narrow it.
+// requestsFail fails the next few requests of any client, or in effect all until the run ends. Kinds narrow it.
 func (w *world) requestsFail(kinds ...kmsg.Key) *event {
 	fault := kfake.Fault{
-		Keys:  kinds,
-		Err:   pick(w, kerr.NotLeaderForPartition, kerr.RequestTimedOut, kerr.CoordinatorNotAvailable, kerr.UnknownServerError, kerr.TopicAuthorizationFailed),
-		Count: pick(w, 1, 2, 5, -1),
+		Keys: kinds,
+		Err:  pick(w, kerr.NotLeaderForPartition, kerr.RequestTimedOut, kerr.CoordinatorNotAvailable, kerr.UnknownServerError, kerr.TopicAuthorizationFailed),
+		// Not without end: a client that retries at once would keep the virtual clock from moving.
+		Count: pick(w, 1, 2, 5, 10_000),
 	}
 	return &event{name: "requests fail with " + fault.Err.Message, harmless: true, strike: func(p *process) { p.undo = w.kafka.Fault(fault).Remove }}
 }
