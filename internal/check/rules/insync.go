@@ -91,7 +91,12 @@ func checkInSync(j *judge, t *contract.Topic, seen *cluster.Topic) {
 
 // checkWritable leaves the partitions out of its message, so that a report names a broker once for all of its topics.
 func checkWritable(j *judge, t *contract.Topic) {
-	seen, f := j.snapshot.Topic(t.Name), about(t, "")
+	seen := j.snapshot.Topic(t.Name)
+	isHurt := func(p cluster.Partition) bool { return isOffline(p) || isUnderReplicated(p) }
+	if seen.Placement().Whole && !slices.ContainsFunc(seen.Partitions, isHurt) {
+		return
+	}
+	f := about(t, "")
 	minInSync := seen.Value(topicconfig.MinInSync)
 	least, _ := topicconfig.Int(minInSync.Value)
 	f.Partitions = partitionsWhere(seen, func(p cluster.Partition) bool {

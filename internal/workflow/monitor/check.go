@@ -80,7 +80,7 @@ func (r Result) Report(command string, c *contract.Contract, o Options, failOn f
 func Check(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) Result {
 	deadline := time.Now().Add(o.Wait)
 	// What is wrong with the contract itself, or with the choice of cluster, does not heal.
-	hopeless := len(rules.Illegal(c, o.Rules, time.Now())) > 0
+	hopeless := o.Wait > 0 && len(rules.Illegal(c, o.Rules, time.Now())) > 0
 	for pause := retry.Between(o.Interval/16, o.Interval); ; {
 		r := Judge(c, k.Read(ctx, o.Rules.Query(c)), o)
 		wrongCluster := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == rules.ClusterID && f.Level == finding.Error })
