@@ -77,7 +77,8 @@ func outputsOf(cmd *cobra.Command) (outputs []output) {
 // inputsOf returns the paths that the run may read. It errs on the side of too many.
 func (sys System) inputsOf(cmd *cobra.Command, args []string) []string {
 	paths := slices.Concat(given(cmd, "file"), given(cmd, "from"), given(cmd, "write-waivers"), sys.contractInputs(cmd))
-	paths = append(paths, clientconf.Files(strings.Join(given(cmd, "command-config"), ""), given(cmd, "client-setting"))...)
+	settings := strings.Join(slices.DeleteFunc(given(cmd, "command-config"), isPipe), "")
+	paths = append(paths, clientconf.Files(settings, given(cmd, "client-setting"))...)
 	for _, url := range given(cmd, "source") {
 		paths = append(paths, source.Files(url, "")...)
 	}
@@ -117,6 +118,9 @@ func (sys System) contractInputs(cmd *cobra.Command) (paths []string) {
 	var files []contract.File
 	var sources []contract.Source
 	for _, name := range names {
+		if isPipe(name) {
+			continue
+		}
 		found, _ := contract.ReadFiles([]string{name}, sys.piped.reader())
 		files = append(files, found...)
 	}
@@ -131,6 +135,12 @@ func (sys System) contractInputs(cmd *cobra.Command) (paths []string) {
 		paths = append(paths, source.Files(url, s.Dir)...)
 	}
 	return paths
+}
+
+// isPipe finds an input such as <(...), which can be read only once, and so is left to the command.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeCharDevice) != 0
 }
 
 func (sys System) isStdin(path string) bool {
