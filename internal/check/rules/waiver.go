@@ -40,6 +40,9 @@ func CheckWaivers(c *contract.Contract) error {
 }
 
 func checkCause(w contract.Waiver) error {
+	if w.Cause == "" {
+		return nil
+	}
 	var ids []string
 	for _, r := range All() {
 		for _, c := range r.Causes {
@@ -48,7 +51,7 @@ func checkCause(w contract.Waiver) error {
 			}
 		}
 	}
-	if w.Cause == "" || slices.ContainsFunc(ids, func(id string) bool { return contract.Match(w.Cause, id) }) {
+	if slices.ContainsFunc(ids, func(id string) bool { return contract.Match(w.Cause, id) }) {
 		return nil
 	}
 	return fmt.Errorf("%s has no cause %q%s", w.Rule, w.Cause, phrase.Suggest(w.Cause, ids))
