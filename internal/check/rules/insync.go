@@ -11,7 +11,7 @@ import (
 )
 
 var topicOffline = &Rule{
-	ID: "topic/offline", Level: finding.Error, reads: topics, check: eachTopic(checkLeaders),
+	ID: TopicOffline, Level: finding.Error, reads: topics, check: eachTopic(checkLeaders),
 	Holds: "Every partition has a leader.",
 	Why:   "A partition without a leader can be neither written nor read.",
 	Fix:   "Bring back a broker that holds one of its in-sync replicas.",

@@ -115,6 +115,7 @@ const (
 	TopicMissing       = "topic/missing"
 	TopicPartitions    = "topic/partitions"
 	TopicReplicas      = "topic/replicas"
+	TopicOffline       = "topic/offline"
 	TopicUnwritable    = "topic/unwritable"
 	TopicName          = "topic/name"
 	TopicMinISR        = "topic/min-isr"

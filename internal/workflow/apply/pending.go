@@ -13,7 +13,7 @@ func (r *run) pending(last Result) string {
 		if f.Level != finding.Error {
 			continue
 		}
-		down := f.Rule == topicOffline || f.Rule == rules.TopicUnwritable
+		down := f.Rule == rules.TopicOffline || f.Rule == rules.TopicUnwritable
 		theirs := f.Rule == rules.TopicMissing && r.o.OwnedOnly && r.o.isForeign(r.c.Topic(f.Topic))
 		// A new partition may have no leader for a moment, so that is waited for in any case.
 		if (down || theirs) && r.o.Wait > 0 || down && r.addedPartitions(f.Topic) {

@@ -43,12 +43,10 @@ type Result struct {
 	Refusal error
 }
 
-const topicOffline = "topic/offline"
-
 var (
 	asDeclared = []string{rules.ClusterID, rules.TopicMissing, rules.TopicPartitions, rules.TopicReplicas, rules.ConfigDrift, rules.ConfigInherited}
 	// A plan leaves these out: they are about the cluster as it will be after the steps.
-	writable = []string{topicOffline, rules.TopicUnwritable, rules.TopicMinISR}
+	writable = []string{rules.TopicOffline, rules.TopicUnwritable, rules.TopicMinISR}
 )
 
 // proof narrows a selection to what an apply proves. Groups may not have started yet.
