@@ -1,0 +1,22 @@
+package keytable
+
+// Overhead is the memory that a run takes whatever the topic: the program, and its fetch buffers.
+const Overhead = 64 << 20
+
+// A Budget shares out --memory, in bytes.
+type Budget struct {
+	Table int64 // for each table's entries, before they spill
+	Spill int64 // for each Spill, and for a spilled table's buffers
+	Join  int64 // for what a join brings back at once
+}
+
+// NewBudget shares memory among the tables and spills that are open at once. It leaves a fifth or more to the collector.
+func NewBudget(memory int64, tables, spills int64) Budget {
+	free := max(memory-Overhead, memory/4)
+	b := Budget{Spill: free / 2 / spills, Join: max(free/10, min(memory, 2<<20))}
+	if tables > 0 {
+		b.Table, b.Spill = free/2/tables, free/5/spills
+	}
+	b.Spill = max(b.Spill, min(memory, 1<<20))
+	return b
+}
