@@ -20,6 +20,7 @@ import (
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/check/plan"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 )
 
 // Each holds the word evil, by which a test finds where it has gone.
@@ -44,10 +45,10 @@ func everywhere(t *testing.T, text string) *Report {
 	}
 	r.Refusal, r.Scope.Env, r.Lag = text, []string{text}, []Lag{{Group: text, Lag: new(int64(1))}}
 	r.Steps = []plan.Step{{Action: plan.Set, Topic: text, Key: text, From: text, Held: true, Reason: text, Note: text}}
-	r.Drills = []Drill{{Topic: "t", SourceKeys: new(int64(1)), Story: []Event{{Side: "topic", Example: example}}}}
+	r.Drills = []outcome.Drill{{Topic: "t", SourceKeys: new(int64(1)), Story: []outcome.Event{{Side: "topic", Example: example}}}}
 	r.Timeline = []Span{{Group: text, Message: text}}
-	r.Probe = &Probe{Topic: text, Steps: []ProbeStep{{Name: "create"}}}
-	r.Migration = &Migration{Name: text, From: text, To: text, Backup: text, Counts: &Counts{}, Writes: &Writes{}, Gates: []Gate{{Evidence: text}}}
+	r.Probe = &outcome.Probe{Topic: text, Steps: []outcome.ProbeStep{{Name: "create"}}}
+	r.Migration = &outcome.Migration{Name: text, From: text, To: text, Backup: text, Counts: &outcome.Counts{}, Writes: &outcome.Writes{}, Gates: []outcome.Gate{{Evidence: text}}}
 	return r
 }
 

@@ -101,7 +101,7 @@ func HTML(w io.Writer, r *Report, style Style) error {
 		}
 	}
 	if r.Probe != nil {
-		v.Readers, v.Notes = r.Probe.readers(), r.Probe.notes()
+		v.Readers, v.Notes = probeReaders(r.Probe), probeNotes(r.Probe)
 	}
 	out := bufio.NewWriter(w)
 	return cmp.Or(htmlPage().ExecuteTemplate(out, "page.html", v), out.Flush())

@@ -6,6 +6,7 @@ import (
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/state/history"
 )
 
@@ -14,7 +15,7 @@ const trendRuns = 30
 // A stateView is one state topic: this drill if there was one, and the earlier ones.
 type stateView struct {
 	Topic  string
-	Drill  *Drill
+	Drill  *outcome.Drill
 	Causes folded[bar]
 	Runs   []history.Run
 	Charts []chart
@@ -38,7 +39,7 @@ func (r *Report) states() (all []stateView) {
 	}
 	for _, t := range r.contract.Topics {
 		v := stateView{Topic: t.Name}
-		if i := slices.IndexFunc(r.Drills, func(d Drill) bool { return d.Topic == t.Name }); i >= 0 {
+		if i := slices.IndexFunc(r.Drills, func(d outcome.Drill) bool { return d.Topic == t.Name }); i >= 0 {
 			v.Drill, v.Causes = &r.Drills[i], fold(r.causes(t.Name), 12)
 		}
 		if r.History != nil && r.snapshot != nil && t.State != nil {

@@ -12,24 +12,25 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/state/history"
 )
 
 // A Report is the outcome of a command. Its JSON is a promise to scripts:
 // fields are added, and never renamed or removed.
 type Report struct {
-	Schema    int               `json:"schema"`
-	Command   string            `json:"command"`
-	Verdict   finding.Verdict   `json:"verdict"`
-	Scope     Scope             `json:"scope"`
-	Findings  []finding.Finding `json:"findings"`
-	Topics    []Topic           `json:"topics"`
-	Steps     []plan.Step       `json:"steps,omitzero"`
-	Drills    []Drill           `json:"drills,omitzero"`
-	Probe     *Probe            `json:"probe,omitempty"`
-	Timeline  []Span            `json:"timeline,omitzero"`
-	Lag       []Lag             `json:"lag,omitzero"`
-	Migration *Migration        `json:"migration,omitempty"`
+	Schema    int                `json:"schema"`
+	Command   string             `json:"command"`
+	Verdict   finding.Verdict    `json:"verdict"`
+	Scope     Scope              `json:"scope"`
+	Findings  []finding.Finding  `json:"findings"`
+	Topics    []Topic            `json:"topics"`
+	Steps     []plan.Step        `json:"steps,omitzero"`
+	Drills    []outcome.Drill    `json:"drills,omitzero"`
+	Probe     *outcome.Probe     `json:"probe,omitempty"`
+	Timeline  []Span             `json:"timeline,omitzero"`
+	Lag       []Lag              `json:"lag,omitzero"`
+	Migration *outcome.Migration `json:"migration,omitempty"`
 	// CommandExit is the exit code of the user's command, if it ran.
 	CommandExit *int `json:"command_exit,omitempty"`
 	// Refusal is why the command did not go ahead.

@@ -6,6 +6,7 @@ import (
 	"github.com/topicguard/topicguard/internal/check/plan"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 )
 
 // A standing is all that a report has on one topic, one group, or the cluster.
@@ -75,7 +76,7 @@ func (r *Report) judged() (topics, groups []string) {
 		case "lint":
 			seen = true
 		case "drill":
-			seen = slices.ContainsFunc(r.Drills, func(d Drill) bool { return d.Topic == t.Name })
+			seen = slices.ContainsFunc(r.Drills, func(d outcome.Drill) bool { return d.Topic == t.Name })
 		case "probe":
 			seen = passed
 		}

@@ -11,7 +11,7 @@ import (
 
 // Summary says in one line what was found, and in what.
 func Summary(r *Report) string {
-	counts := append(stepCounts(r), r.Migration.progress()...)
+	counts := append(stepCounts(r), gatesLeft(r.Migration)...)
 	levels := map[finding.Level]int{}
 	for _, f := range r.Findings {
 		if (f.Level != finding.Unknown || f.MayFail(r.FailOn)) && f.Cause != finding.CauseHeld {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/record/decode"
 )
@@ -22,10 +23,10 @@ func choose(c Config, names []string, place string, kind decode.Kind) (selection
 	for _, want := range slices.Concat(c.Key, c.Values) {
 		found := matches(want, names)
 		if len(found) == 0 {
-			return s, mistake("%s has no column %q%s", place, want, phrase.Suggest(want, names))
+			return s, mistake.Errorf("%s has no column %q%s", place, want, phrase.Suggest(want, names))
 		}
 		if len(found) > 1 {
-			return s, mistake("%s has more than one column called %q", place, want)
+			return s, mistake.Errorf("%s has more than one column called %q", place, want)
 		}
 		s.add(want, kind, found[0])
 	}
@@ -37,7 +38,7 @@ func choose(c Config, names []string, place string, kind decode.Kind) (selection
 			continue // a CSV file's unnamed columns are checked to be empty
 		}
 		if slices.Index(names, name) != i {
-			return s, mistake("%s has more than one column called %q", place, name)
+			return s, mistake.Errorf("%s has more than one column called %q", place, name)
 		}
 		s.add(name, kind, i)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 )
 
@@ -87,7 +88,7 @@ func findHeader(path, separators string, c Config) (header, error) {
 		first, below, err := topRows(path, separator, c.Key)
 		switch {
 		case errors.Is(err, io.EOF):
-			return first, mistake("%s is empty; its first line must name the columns", path)
+			return first, mistake.Errorf("%s is empty; its first line must name the columns", path)
 		case err != nil:
 			failure = err
 		case len(first.lacks(c.Key)) == 0:
@@ -100,7 +101,7 @@ func findHeader(path, separators string, c Config) (header, error) {
 	}
 	switch {
 	case titled.names != nil:
-		return titled, mistake("%s is not the first row; remove the title or notes above it", titled.place(path))
+		return titled, mistake.Errorf("%s is not the first row; remove the title or notes above it", titled.place(path))
 	case failure != nil && len(widest.names) < 2:
 		return widest, failure
 	}
@@ -114,18 +115,18 @@ func missingKey(path string, h header, c Config) error {
 	nearest, edits := phrase.Nearest(want, h.names)
 	similar := edits <= len(want)/2 || len(nearest) > 1 && strings.Contains(strings.ToLower(want), strings.ToLower(nearest))
 	if similar {
-		return mistake("%s has no column %q; did you mean %q?", h.place(path), want, nearest)
+		return mistake.Errorf("%s has no column %q; did you mean %q?", h.place(path), want, nearest)
 	}
 	if len(h.lacks(wanted)) < len(wanted) {
-		return mistake("%s has no column %q%s", h.place(path), want, phrase.Suggest(want, h.names))
+		return mistake.Errorf("%s has no column %q%s", h.place(path), want, phrase.Suggest(want, h.names))
 	}
-	return mistake("%s has no column %q; the first row must name the columns, separated by commas, semicolons or tabs", h.place(path), want)
+	return mistake.Errorf("%s has no column %q; the first row must name the columns, separated by commas, semicolons or tabs", h.place(path), want)
 }
 
 func (h header) checkDuplicates(path string) error {
 	for i, name := range h.names {
 		if name != "" && slices.Index(h.names, name) != i {
-			return mistake("%s has more than one column called %q", h.place(path), name)
+			return mistake.Errorf("%s has more than one column called %q", h.place(path), name)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/record/decode"
 )
@@ -35,11 +36,11 @@ func openDatabase(ctx context.Context, c Config, e *engine) (Source, error) {
 func (d *database) takeSQL(c Config) (err error) {
 	switch {
 	case c.Table != "" && c.Query != "":
-		return mistake("the source has both a table and a query; keep one")
+		return mistake.Errorf("the source has both a table and a query; keep one")
 	case c.Table == "" && c.Query == "":
-		return mistake("a database source needs a table or a query")
+		return mistake.Errorf("a database source needs a table or a query")
 	case c.Query != "" && c.Where != "":
-		return mistake("the source's where goes with a table; put the condition in the query")
+		return mistake.Errorf("the source's where goes with a table; put the condition in the query")
 	case c.Query != "":
 		d.from, err = d.enclose("query", c.Query)
 		d.from += " AS source_query"
@@ -86,7 +87,7 @@ func (d *database) takeFields(c Config, all []field, place string) (err error) {
 	d.key = d.fields[:len(c.Key)]
 	for _, f := range d.key {
 		if f.bind == nil {
-			return mistake("the key column %q is an array or JSON; use a query that selects it as text", f.name)
+			return mistake.Errorf("the key column %q is an array or JSON; use a query that selects it as text", f.name)
 		}
 	}
 	return nil
@@ -136,7 +137,7 @@ func (d *database) findTable(ctx context.Context, want string) (table, error) {
 	case 1:
 		return tables[found[0]], nil
 	default:
-		return table{}, mistake("%s: table %q could be %q or %q", d.name, want, names[found[0]], names[found[1]])
+		return table{}, mistake.Errorf("%s: table %q could be %q or %q", d.name, want, names[found[0]], names[found[1]])
 	}
 }
 
@@ -151,8 +152,8 @@ func (d *database) noTable(ctx context.Context, want string, names []string, tab
 	}
 	for i, other := range tables {
 		if strings.EqualFold(other.name, want) {
-			return mistake("%s has no table %q; did you mean %q?", d.name, want, names[i])
+			return mistake.Errorf("%s has no table %q; did you mean %q?", d.name, want, names[i])
 		}
 	}
-	return mistake("%s has no table %q%s", d.name, want, phrase.Suggest(want, names))
+	return mistake.Errorf("%s has no table %q%s", d.name, want, phrase.Suggest(want, names))
 }

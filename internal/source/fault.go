@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/topicguard/topicguard/internal/base/mistake"
 )
 
 // A cause is why a statement failed, as far as that decides what to do next.
@@ -68,5 +70,5 @@ func (e *engine) atOpen(err error) error {
 	case f.cause == unexplained:
 		return fmt.Errorf("%s: %s", e.name, f.full())
 	}
-	return mistake("%s: %s", e.name, f.full())
+	return mistake.Errorf("%s: %s", e.name, f.full())
 }

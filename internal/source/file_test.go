@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
@@ -210,7 +211,7 @@ func fuzzRows(t *testing.T, name, text string) (rows [][]string, columns []decod
 			return nil
 		})
 	}
-	if err != nil && !errors.As(err, new(Mistake)) {
+	if err != nil && !mistake.Is(err) {
 		t.Fatalf("not a Mistake: %v", err)
 	}
 	return rows, columns, err == nil

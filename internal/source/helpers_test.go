@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/test/testenv"
 )
 
@@ -180,7 +180,7 @@ func sameRows(t *testing.T, got []string, want ...string) {
 // wantError checks an error's kind and words. Tests spell whatever must stay out of it "secret".
 func wantError(t *testing.T, err error, isMistake bool, words string) {
 	t.Helper()
-	if err == nil || errors.As(err, new(Mistake)) != isMistake || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "secret") {
+	if err == nil || mistake.Is(err) != isMistake || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "secret") {
 		t.Errorf("got %T: %v\nwant mistake=%v with %q and no secret", err, err, isMistake, words)
 	}
 }

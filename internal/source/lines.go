@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/topicguard/topicguard/internal/base/mistake"
 )
 
 // Limits on a file, so that a wrong one is refused before it fills memory.
@@ -35,11 +37,11 @@ func checkFile(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return mistake("%s: %w", path, fs.ErrNotExist)
+		return mistake.Errorf("%s: %w", path, fs.ErrNotExist)
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular():
-		return mistake("%s is not a regular file", path)
+		return mistake.Errorf("%s is not a regular file", path)
 	}
 	return nil
 }
@@ -105,7 +107,7 @@ func (l *lines) mistakeAt(line int64, format string, args ...any) error {
 	if l.rewritten() {
 		return l.errRewritten() // the line may be made of two versions
 	}
-	return mistake("%s line %d: %s", l.path, line, fmt.Sprintf(format, args...))
+	return mistake.Errorf("%s line %d: %s", l.path, line, fmt.Sprintf(format, args...))
 }
 
 func (l *lines) errRewritten() error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
@@ -53,7 +54,7 @@ func mysqlConfig(address string) (*mysql.Config, error) {
 		return nil, errBadURL // err quotes the URL
 	}
 	if u.Hostname() == "" {
-		return nil, mistake("the source's url has no host; write mysql://USER:PASSWORD@HOST:PORT/DATABASE")
+		return nil, mistake.Errorf("the source's url has no host; write mysql://USER:PASSWORD@HOST:PORT/DATABASE")
 	}
 	options, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
@@ -66,7 +67,7 @@ func mysqlConfig(address string) (*mysql.Config, error) {
 	config.Logger = &mysql.NopLogger{}
 	config.TLSConfig = cmp.Or(options.Get("tls"), "preferred")
 	if options.Del("tls"); len(options) > 0 {
-		return nil, mistake("the only option in a MySQL url is tls, which is true, skip-verify, preferred or false")
+		return nil, mistake.Errorf("the only option in a MySQL url is tls, which is true, skip-verify, preferred or false")
 	}
 	return config, config.Apply(mysql.TinyInt1IsBool(false)) // it would read 2 as true
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/topicguard/topicguard/internal/base/mistake"
 )
 
 const urlForms = "use postgres://, mysql://, mariadb://, sqlite:PATH, or the path of a .csv, .tsv, .jsonl or .ndjson file"
@@ -14,7 +16,7 @@ var schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.:-]{0,30})://`)
 // Open opens a source and finds its columns. What it returns for a database is also a Database.
 func Open(ctx context.Context, c Config) (Source, error) {
 	if len(c.Key) == 0 {
-		return nil, mistake("the source has no key; name the key's columns")
+		return nil, mistake.Errorf("the source has no key; name the key's columns")
 	}
 	if e, err := databaseEngine(c); err != nil {
 		return nil, err
@@ -30,7 +32,7 @@ func Open(ctx context.Context, c Config) (Source, error) {
 		return openJSONLines(ctx, c)
 	}
 	// It is not quoted, since it may be a connection string with a password.
-	return nil, mistake("the source's url is of no known kind; %s", urlForms)
+	return nil, mistake.Errorf("the source's url is of no known kind; %s", urlForms)
 }
 
 // databaseEngine returns nil for a url that names no database.
@@ -44,7 +46,7 @@ func databaseEngine(c Config) (*engine, error) {
 	return nil, nil
 }
 
-var errBadURL = mistake("the source's url cannot be read; check its port and options, and percent-encode any of @ / ? # %% in a user name or password")
+var errBadURL = mistake.Errorf("the source's url cannot be read; check its port and options, and percent-encode any of @ / ? # %% in a user name or password")
 
 func serverEngine(scheme, rest string, c Config) (*engine, error) {
 	// An unescaped password would be taken for a host, which errors name.
@@ -57,7 +59,7 @@ func serverEngine(scheme, rest string, c Config) (*engine, error) {
 	case "mysql", "mariadb":
 		return mysqlEngine(scheme + "://" + rest)
 	}
-	return nil, mistake("the source's url has the unknown scheme %q; %s", scheme, urlForms)
+	return nil, mistake.Errorf("the source's url has the unknown scheme %q; %s", scheme, urlForms)
 }
 
 func (c Config) path(name string) string {

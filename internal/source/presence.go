@@ -3,6 +3,8 @@ package source
 import (
 	"context"
 	"strings"
+
+	"github.com/topicguard/topicguard/internal/base/mistake"
 )
 
 // A Presence asks a database whether it holds one key. Nothing that it does can write.
@@ -19,7 +21,7 @@ func OpenPresence(ctx context.Context, c Config, key string) (*Presence, error) 
 		return nil, err
 	}
 	if e == nil {
-		return nil, mistake("the url is of no known kind; use postgres://, mysql://, sqlite:PATH, http:// or https://")
+		return nil, mistake.Errorf("the url is of no known kind; use postgres://, mysql://, sqlite:PATH, http:// or https://")
 	}
 	p := &Presence{session: newSession(e, c.Timeout)}
 	if err := p.bind(c.Query, key); err != nil {
@@ -52,7 +54,7 @@ func (p *Presence) bind(query, key string) error {
 		rest, p.args = rest[n:], append(p.args, key)
 	}
 	if p.args == nil {
-		return mistake("the query must take the key as $1, without quotes")
+		return mistake.Errorf("the query must take the key as $1, without quotes")
 	}
 	sql, err := p.enclose("query", marked.String())
 	parameter := "?"

@@ -2,11 +2,11 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/base/retry"
 )
 
@@ -49,7 +49,7 @@ func (s *session) do(ctx context.Context, work func(context.Context, *attempt) e
 	for {
 		var a attempt
 		err := s.try(ctx, &a, work)
-		if err == nil || errors.As(err, new(Mistake)) {
+		if err == nil || mistake.Is(err) {
 			return err
 		}
 		f := s.explain(err)

@@ -3,7 +3,6 @@ package source
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/record/decode"
@@ -52,12 +51,3 @@ type Database interface {
 	// CatchUp waits until a replica has all that its primary had when it was called.
 	CatchUp(ctx context.Context) error
 }
-
-// A Mistake is an error in what the user gave, such as a missing column or a
-// damaged file. Any other error means that the source could not be observed.
-type Mistake struct{ error }
-
-// Unwrap returns the cause.
-func (m Mistake) Unwrap() error { return m.error }
-
-func mistake(format string, args ...any) error { return Mistake{fmt.Errorf(format, args...)} }

@@ -14,6 +14,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
@@ -30,7 +31,7 @@ func sqliteEngine(path string) *engine {
 
 func connectSQLite(path string) (conn, error) {
 	if strings.Contains(path, "?") && checkFile(path) != nil {
-		return nil, mistake("sqlite: takes a path and no options") // they may hold a key
+		return nil, mistake.Errorf("sqlite: takes a path and no options") // they may hold a key
 	}
 	if err := checkFile(path); err != nil {
 		return nil, err

@@ -3,6 +3,8 @@ package source
 import (
 	"regexp"
 	"strings"
+
+	"github.com/topicguard/topicguard/internal/base/mistake"
 )
 
 // A syntax is enough of a dialect to tell its code from its strings and comments.
@@ -44,16 +46,16 @@ func (s syntax) enclose(setting, sql string) (string, error) {
 		case b == ';':
 			end = min(end, i)
 		case end < i:
-			return "", mistake("the source's %s has more than one statement", setting)
+			return "", mistake.Errorf("the source's %s has more than one statement", setting)
 		case b == '?' && !s.numbered, b == '$' && s.numbered && i+1 < len(sql) && isDigit(sql[i+1]):
-			return "", mistake("the source's %s has a parameter, and there is no value for it", setting)
+			return "", mistake.Errorf("the source's %s has a parameter, and there is no value for it", setting)
 		case b == '(':
 			depth++
 		case b == ')':
 			depth--
 		}
 		if depth < 0 {
-			return "", mistake("the source's %s closes a parenthesis that it did not open", setting)
+			return "", mistake.Errorf("the source's %s closes a parenthesis that it did not open", setting)
 		}
 		i += n
 	}

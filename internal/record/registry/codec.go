@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/logical"
 	"github.com/topicguard/topicguard/internal/record/decode"
@@ -18,7 +19,7 @@ import (
 func (c *Client) Codecs(topic string, s *contract.State) (decode.Codecs, error) {
 	if c == nil {
 		if s.Key.Format.NeedsRegistry() || s.Value.Format.NeedsRegistry() || s.Key.Schema.Stated || s.Value.Schema.Stated {
-			return decode.Codecs{}, Mistake{errors.New("its records need a Schema Registry: set schema.registry.url in --command-config, or with -X")}
+			return decode.Codecs{}, mistake.Errorf("its records need a Schema Registry: set schema.registry.url in --command-config, or with -X")
 		}
 		return decode.Codecs{}, nil
 	}
@@ -65,17 +66,17 @@ func (x *codec) present() (*schema, framing.ID, error) {
 	s, err := x.c.latest(x.subject)
 	switch {
 	case errors.Is(err, decode.ErrUnknownSchema):
-		err = Mistake{fmt.Errorf("the Schema Registry has no subject %s; name the right one in schema.subject", x.subject)}
+		err = mistake.Errorf("the Schema Registry has no subject %s; name the right one in schema.subject", x.subject)
 	case err != nil:
 	case s.format != x.format:
-		err = Mistake{fmt.Errorf("the subject %s has format %s, and the contract says %s", x.subject, s.format, x.format)}
+		err = mistake.Errorf("the subject %s has format %s, and the contract says %s", x.subject, s.format, x.format)
 	case !x.spec.InHeader:
 		return s, s.id, nil
 	default:
 		if guid, _ := hex.DecodeString(strings.ReplaceAll(s.guid, "-", "")); len(guid) == 16 {
 			return s, framing.ID{GUID: [16]byte(guid)}, nil
 		}
-		err = Mistake{errors.New("framing header needs a registry that gives schemas a GUID")}
+		err = mistake.Errorf("framing header needs a registry that gives schemas a GUID")
 	}
 	return nil, framing.ID{}, err
 }

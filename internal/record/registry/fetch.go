@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/base/retry"
 	"github.com/topicguard/topicguard/internal/kafka"
 )
@@ -65,7 +66,7 @@ func explain(err error) error {
 	answer, answered := errors.AsType[*sr.ResponseError](err)
 	failure, failed := errors.AsType[*url.Error](err)
 	switch {
-	case errors.As(err, new(Mistake)):
+	case mistake.Is(err):
 		return err
 	case answered && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden):
 		return errors.New("it denied access; check basic.auth.user.info or the bearer.auth settings, and that the user may read the topic's subjects")

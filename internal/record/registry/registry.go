@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/framing"
@@ -49,7 +50,7 @@ func New(ctx context.Context, timeout time.Duration, options func() ([]sr.Client
 	return &Client{ctx: ctx, timeout: timeout, silent: new(atomic.Pointer[error]), connect: sync.OnceValues(func() (*sr.Client, error) {
 		opts, err := options()
 		if err != nil {
-			return nil, Mistake{err}
+			return nil, mistake.Mark(err)
 		}
 		return sr.NewClient(append(opts, sr.UserAgent("topicguard"))...)
 	})}
@@ -62,9 +63,6 @@ func (c *Client) Apart() *Client {
 	}
 	return &Client{ctx: c.ctx, timeout: c.timeout, connect: c.connect, silent: c.silent}
 }
-
-// A Mistake is an error in what the user gave.
-type Mistake struct{ error }
 
 // Err returns the first failure to get a schema. After one, what did not decode says nothing of the topic.
 func (c *Client) Err() error {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
@@ -94,15 +95,12 @@ func NewWriter(w io.Writer, state *contract.State, exact bool) func(Record) erro
 	}
 }
 
-// A Damage is an error in the file itself.
-type Damage struct{ error }
-
 // Read passes on each record with its line, and returns fn's error as it is.
 func Read(path string, state *contract.State, fn func(number int64, r Record) error) error {
 	return eachLine(path, func(number int64, text []byte) error {
 		r, err := parse(text, state)
 		if err != nil {
-			return Damage{fmt.Errorf("%s:%d: %w", path, number, err)}
+			return mistake.Errorf("%s:%d: %w", path, number, err)
 		}
 		return fn(number, r)
 	})
@@ -136,7 +134,7 @@ func eachLine(path string, fn func(number int64, line []byte) error) error {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return Damage{fmt.Errorf("%s:%d: the line is longer than the limit of %d MiB", path, number, maxLine>>20)}
+		return mistake.Errorf("%s:%d: the line is longer than the limit of %d MiB", path, number, maxLine>>20)
 	}
 	return lines.Err()
 }

@@ -2,13 +2,13 @@ package export
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 )
 
@@ -61,7 +61,7 @@ func TestALinePastTheLimitIsNeitherWrittenNorRead(t *testing.T) {
 	if err := os.WriteFile(path, append(long, '\n'), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := Read(path, stateOf(0), nil); !errors.As(err, new(Damage)) || !strings.Contains(err.Error(), ":1: the line is longer than the limit of 64 MiB") {
+	if err := Read(path, stateOf(0), nil); !mistake.Is(err) || !strings.Contains(err.Error(), ":1: the line is longer than the limit of 64 MiB") {
 		t.Errorf("reading: %v", err)
 	}
 }

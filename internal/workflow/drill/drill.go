@@ -18,8 +18,8 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/registry"
-	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/fold"
 	"github.com/topicguard/topicguard/internal/state/history"
 )
@@ -77,7 +77,7 @@ func limits(memory int64) fold.Limits {
 type Result struct {
 	Snapshot *cluster.Snapshot
 	Findings []finding.Finding
-	Drills   []report.Drill
+	Drills   []outcome.Drill
 	NotAsked []string
 	// Exported is whether Export was written to its end.
 	Exported bool
@@ -95,7 +95,7 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	for _, t := range c.Topics {
 		q.Topics, q.Configs = append(q.Topics, t.Name), append(q.Configs, t.Name)
 	}
-	result := Result{Snapshot: k.Read(ctx, q), Drills: []report.Drill{}}
+	result := Result{Snapshot: k.Read(ctx, q), Drills: []outcome.Drill{}}
 	s := result.Snapshot
 	result.Findings = rules.Check(c, s, o.Rules.Only(rules.ClusterID, rules.TopicMissing, "state"), time.Now())
 	if rules.WrongCluster(c, s.ID) != nil {
@@ -162,10 +162,10 @@ func (result *Result) rebuild(ctx context.Context, o Options) (time.Duration, er
 
 func newRun(k *kafka.Client, c *contract.Contract, t *contract.Topic, s *cluster.Snapshot, o Options) *run {
 	r := &run{k: k, o: o, topic: t, seen: s.Topic(t.Name), clusterID: cmp.Or(s.ID.Value, c.Cluster.ID.Value), limits: limits(o.Memory)}
-	r.figures = report.Drill{Topic: t.Name, EndOffsets: map[int32]int64{}}
+	r.figures = outcome.Drill{Topic: t.Name, EndOffsets: map[int32]int64{}}
 	r.judge.Silenced = silenced(c, t, o.Rules)
 	if o.Key != nil {
-		r.o.ShowData, r.figures.Story = true, []report.Event{}
+		r.o.ShowData, r.figures.Story = true, []outcome.Event{}
 	}
 	return r
 }

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"sync"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/record/decode"
@@ -60,7 +60,7 @@ func (r *run) chooseFormats(ctx context.Context) (err error) {
 		state.SetEnvelope(envelope)
 	}
 	if state.Value.Envelope != contract.NoEnvelope && !value.Structured() {
-		return Mistake{errors.New("an envelope needs values of format json, avro or protobuf")}
+		return mistake.Errorf("an envelope needs values of format json, avro or protobuf")
 	}
 	r.figures.KeyFormat, r.figures.ValueFormat, r.figures.Envelope = string(*key), string(*value), string(state.Value.Envelope)
 	return nil

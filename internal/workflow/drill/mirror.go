@@ -2,11 +2,11 @@ package drill
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/state/compare"
@@ -24,7 +24,7 @@ type mirror struct {
 
 func (r *run) openTopic(name string, spec contract.Source) error {
 	if name == r.topic.Name {
-		return Mistake{errors.New("a topic cannot be its own source")}
+		return mistake.Errorf("a topic cannot be its own source")
 	}
 	m := &mirror{run: r}
 	var fields []decode.Field
@@ -80,7 +80,7 @@ func (m *mirror) scan(ctx context.Context, fn func(fold.Note) error) error {
 	var unseen error
 	for i, column := range m.columns {
 		if !m.seen[i].Load() && m.other.only == nil {
-			unseen = Mistake{fmt.Errorf("no record of topic %s has the field %q", m.other.log.Topic, column)}
+			unseen = mistake.Errorf("no record of topic %s has the field %q", m.other.log.Topic, column)
 		}
 	}
 	return m.other.table.Join(ctx, func(_ fold.ID, copies []fold.Entry, _ []fold.Note) error {

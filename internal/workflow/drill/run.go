@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
@@ -16,12 +17,9 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/decode"
-	"github.com/topicguard/topicguard/internal/record/registry"
-	"github.com/topicguard/topicguard/internal/report"
-	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/state/compare"
-	"github.com/topicguard/topicguard/internal/state/export"
 	"github.com/topicguard/topicguard/internal/state/fold"
 )
 
@@ -54,7 +52,7 @@ type run struct {
 
 	mu       sync.Mutex // guards tally and the story during the replay
 	tally    compare.Tally
-	figures  report.Drill
+	figures  outcome.Drill
 	findings []finding.Finding
 }
 
@@ -71,11 +69,6 @@ type sourceError struct{ error }
 
 func (e sourceError) Error() string { return "the source: " + e.error.Error() }
 func (e sourceError) Unwrap() error { return e.error }
-
-// IsMistake reports whether an error is in what the user gave.
-func IsMistake(err error) bool {
-	return errors.As(err, new(Mistake)) || errors.As(err, new(source.Mistake)) || errors.As(err, new(export.Damage)) || errors.As(err, new(registry.Mistake))
-}
 
 func limiter(perSecond int) *rate.Limiter {
 	if perSecond == 0 {
@@ -111,7 +104,7 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 	}
 	r.oneSided.notes, r.limiter = fold.NewNotes(r.limits), limiter(r.o.Rate)
 	defer r.close()
-	if err := r.connect(ctx); IsMistake(err) {
+	if err := r.connect(ctx); mistake.Is(err) {
 		return sourceError{err}
 	} else if err != nil {
 		// The topic can still be judged by itself.
@@ -129,7 +122,7 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 	if failed := r.o.Registry.Err(); failed != nil { // what did not decode then proves nothing
 		err, r.tally = failed, compare.Tally{}
 	}
-	if IsMistake(err) {
+	if mistake.Is(err) {
 		return err
 	}
 	r.tally.SourceIsStore = r.o.Rebuild != nil

@@ -7,8 +7,8 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/decode"
-	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/compare"
 	"github.com/topicguard/topicguard/internal/state/fold"
 )
@@ -33,7 +33,7 @@ func (r *run) remark(record *replay.Record, e *fold.Entry) error {
 	switch {
 	case e != nil:
 		at.Key, at.Value = r.showRecord(record.Key, record.Value)
-		r.figures.Story = append(r.figures.Story, report.Event{Side: "topic", Time: time.UnixMilli(record.Timestamp).UTC(), Meaning: meaningOf(*e), Example: at})
+		r.figures.Story = append(r.figures.Story, outcome.Event{Side: "topic", Time: time.UnixMilli(record.Timestamp).UTC(), Meaning: meaningOf(*e), Example: at})
 		r.figures.Story = r.figures.Story[max(0, len(r.figures.Story)-maxStory):]
 	case r.side.only == nil && r.values.Operation(record.Value) == "t":
 		return r.found(compare.Problem{Cause: compare.Truncate}, at)
@@ -44,7 +44,7 @@ func (r *run) remark(record *replay.Record, e *fold.Entry) error {
 }
 
 func (r *run) tellRow(n fold.Note) {
-	e := report.Event{Side: "source", Meaning: "value", Example: finding.Example{Row: n.Row}}
+	e := outcome.Event{Side: "source", Meaning: "value", Example: finding.Example{Row: n.Row}}
 	if n.Partition >= 0 {
 		e.Partition, e.Offset = new(n.Partition), new(n.Offset)
 	} else {
@@ -55,7 +55,7 @@ func (r *run) tellRow(n fold.Note) {
 
 // sortStory puts the records by partition and offset, which is all the order that they have, and the rows after them.
 func (r *run) sortStory() {
-	slices.SortStableFunc(r.figures.Story, func(a, b report.Event) int {
+	slices.SortStableFunc(r.figures.Story, func(a, b outcome.Event) int {
 		if a.Side != "topic" || b.Side != "topic" {
 			return 0
 		}

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/source"
@@ -45,7 +45,7 @@ func (r *run) openTable(ctx context.Context, url string, spec contract.Source) e
 	}
 	src, err := source.Open(ctx, config)
 	if err != nil {
-		if errors.As(err, new(source.Mistake)) && spec.Key == nil {
+		if mistake.Is(err) && spec.Key == nil {
 			err = fmt.Errorf("%w\nwithout state.source.key in the contract, the key is the column named key", err)
 		}
 		return err
@@ -99,7 +99,7 @@ func (t *table) note(row source.Row, wanted func(fold.ID) bool) (fold.Note, bool
 	}
 	v := t.values.Row(row.Cells)
 	if v.State == decode.Undecodable {
-		return n, false, Mistake{fmt.Errorf("row %d of the source has a cell that is not valid JSON", row.Number)}
+		return n, false, mistake.Errorf("row %d of the source has a cell that is not valid JSON", row.Number)
 	}
 	if n.Digest = v.Digest; wanted != nil || t.side.only != nil {
 		n.Value = pack(row.Cells)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/state/export"
@@ -34,11 +35,6 @@ type question struct {
 	thorough bool
 }
 
-// A Mistake is an error in what the user gave. Any other error means that something could not be observed.
-type Mistake struct{ error }
-
-func (m Mistake) Unwrap() error { return m.error }
-
 // sourceURL returns the source that the drill reads, and the folder in which a relative path starts.
 func (r *run) sourceURL() (url, dir string, err error) {
 	if r.o.Source != "" {
@@ -52,7 +48,7 @@ func (r *run) sourceURL() (url, dir string, err error) {
 func (r *run) connect(ctx context.Context) error {
 	url, dir, err := r.sourceURL()
 	if err != nil {
-		return Mistake{err}
+		return mistake.Mark(err)
 	}
 	spec := r.topic.State.Source
 	spec.Dir = dir
@@ -76,7 +72,7 @@ func (r *run) decoders(key []contract.Pair, columns []decode.Column, fields []de
 	state := r.topic.State
 	r.keys = decode.NewKeys(state.Key, key, columns).Through(r.codecs.Key)
 	if r.values, err = decode.NewValues(state.Value, fields, state.Source.NullAs); err != nil {
-		return Mistake{err}
+		return mistake.Mark(err)
 	}
 	if r.values.Through(r.codecs.Value); state.Source.Key != nil {
 		r.values.KeyedBy(r.keys)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/finding"
@@ -57,7 +58,7 @@ func (r *run) fail(err error) {
 // nextStep says what to do about the error that stopped a drill.
 func nextStep(err error) string {
 	switch {
-	case IsMistake(err):
+	case mistake.Is(err):
 		return "Correct this topic's state section, its source or the call, and drill again."
 	case errors.Is(err, replay.ErrReplaced), errors.Is(err, errTrimmed):
 		return "Find out what removed the records. Then drill again, to see what the topic has now."

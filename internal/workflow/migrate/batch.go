@@ -10,9 +10,9 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/framing"
-	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/export"
 	"github.com/topicguard/topicguard/internal/state/fold"
 	"github.com/topicguard/topicguard/internal/state/writegate"
@@ -88,7 +88,7 @@ func (d destination) exported(rec *record) *export.Record {
 type batch struct {
 	destination
 	changes *writegate.Batch
-	report.Writes
+	outcome.Writes
 	leftOut oversized
 }
 

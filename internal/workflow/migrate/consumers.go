@@ -11,13 +11,13 @@ import (
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/cluster"
-	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 )
 
 // consumersGate judges whether all consumers have moved. No attestation outweighs a group that is seen on the old topic.
-func (r *run) consumersGate(ctx context.Context) report.Gate {
-	gate := func(state, evidence string) report.Gate {
-		return report.Gate{Name: "consumers", State: state, Evidence: evidence}
+func (r *run) consumersGate(ctx context.Context) outcome.Gate {
+	gate := func(state, evidence string) outcome.Gate {
+		return outcome.Gate{Name: "consumers", State: state, Evidence: evidence}
 	}
 	vouched := recorded("consumers", attested, r.ledger.Attested["consumers"], "")
 	if r.m.InPlace() {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/finding"
-	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 )
 
 func TestTheLastVerifyThatCouldJudgeDecides(t *testing.T) {
@@ -26,7 +26,7 @@ func TestARecordOnAPartitionAddedSinceIsAfterTheCutover(t *testing.T) {
 }
 
 func TestSidesThatProveNothingDoNotAgree(t *testing.T) {
-	for counts, want := range map[report.Counts]bool{{NewKeys: 1}: true, {}: false, {NewKeys: 1, InFlight: 1}: false} {
+	for counts, want := range map[outcome.Counts]bool{{NewKeys: 1}: true, {}: false, {NewKeys: 1, InFlight: 1}: false} {
 		r := &run{m: &contract.Migration{}}
 		if r.judgeWhole(&survey{counts: counts}); r.agreed() != want {
 			t.Errorf("%+v: %+v", counts, r.findings)

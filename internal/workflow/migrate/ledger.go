@@ -20,7 +20,7 @@ import (
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/finding"
-	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 )
 
 const (
@@ -53,7 +53,7 @@ type verified struct {
 	Verdict finding.Verdict `json:"verdict"`
 	// Agreed is whether it passed but for unmapped keys, with nothing skipped or waived.
 	Agreed bool `json:"agreed"`
-	report.Counts
+	outcome.Counts
 }
 
 type cutover struct {

@@ -3,11 +3,11 @@ package migrate
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/source"
@@ -71,10 +71,10 @@ func (r *run) readMapping(ctx context.Context, out *fold.Notes) error {
 	spec := r.m.Mapping
 	url, err := spec.Expand(r.o.Getenv)
 	if err != nil {
-		return mistake{err}
+		return mistake.Mark(err)
 	}
 	if strings.HasPrefix(url, "kafka:") {
-		return mistake{errors.New("a topic cannot be a mapping: export it with `drill --export`, or map by a field")}
+		return mistake.Errorf("a topic cannot be a mapping: export it with `drill --export`, or map by a field")
 	}
 	columns := slices.Clone(r.m.OldColumns)
 	for _, name := range r.m.NewColumns {
@@ -110,7 +110,7 @@ func (r *run) scanMapping(ctx context.Context, src source.Source, columns []stri
 		newTypes = append(newTypes, src.Columns()[places[i]])
 	}
 	if r.m.New.Key.Format == contract.JSON && newTypes[0].Kind == decode.Untyped {
-		return mistake{fmt.Errorf("%w; use JSON Lines or a database", decode.ErrUntypedKey)}
+		return mistake.Errorf("%w; use JSON Lines or a database", decode.ErrUntypedKey)
 	}
 	oldKeys := keysFor(r.m.Old, r.m.OldColumns, src.Columns()[:len(r.m.OldColumns)]).Through(r.oldCodecs.Key)
 	newKeys, cells := keysFor(r.m.New, r.m.NewColumns, newTypes).Through(r.newCodecs.Key), make([][]byte, len(places))

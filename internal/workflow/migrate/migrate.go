@@ -14,16 +14,17 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/kafka/partitioner"
 	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/model/topicconfig"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/registry"
-	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/fold"
 	"github.com/topicguard/topicguard/internal/workflow/drill"
 )
@@ -74,7 +75,7 @@ type run struct {
 	values               *decode.Values
 	reversing            bool // a rollback needs the mapping both ways
 
-	result   report.Migration
+	result   outcome.Migration
 	findings []finding.Finding
 }
 
@@ -82,7 +83,7 @@ type run struct {
 type Result struct {
 	Snapshot  *cluster.Snapshot
 	Findings  []finding.Finding
-	Migration report.Migration
+	Migration outcome.Migration
 	Refusal   string
 }
 
@@ -102,7 +103,7 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, m *contract
 	if failed := o.Registry.Err(); failed != nil { // what did not decode then proves nothing
 		err, r.findings = failed, nil
 	}
-	if ctx.Err() != nil || isMistake(err) {
+	if ctx.Err() != nil || mistake.Is(err) {
 		return result, cmp.Or(ctx.Err(), err)
 	}
 	result.Findings = rules.Waive(c, r.findings, time.Now())
@@ -121,21 +122,19 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, m *contract
 	return result, nil
 }
 
-func isMistake(err error) bool { return errors.As(err, new(mistake)) || drill.IsMistake(err) }
-
 // unsaved makes a failure to write a file a mistake, unless the disk is full. That is a fault, which leaves the step unknown.
 func unsaved(err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
 		return err
 	}
-	return mistake{err}
+	return mistake.Mark(err)
 }
 
 func newRun(k *kafka.Client, c *contract.Contract, m *contract.Migration, o Options) (_ *run, err error) {
 	// Up to four sets of notes are open at once, and a join holds a few times its size.
 	free := max(o.Memory-drill.Overhead, o.Memory/4)
 	r := &run{
-		k: k, c: c, m: m, o: o, store: storeOf(m, c.Envs), result: report.Migration{Name: m.Name, From: m.From, To: m.To, Stage: "unknown"},
+		k: k, c: c, m: m, o: o, store: storeOf(m, c.Envs), result: outcome.Migration{Name: m.Name, From: m.From, To: m.To, Stage: "unknown"},
 		limits: fold.Limits{Spool: max(free/8, min(o.Memory, 1<<20)), Join: max(free/10, min(o.Memory, 2<<20))},
 	}
 	if r.oldCodecs, err = o.Registry.Codecs(m.From, m.Old); err != nil {
@@ -197,7 +196,7 @@ func (r *run) take(ctx context.Context, step string) error {
 func (r *run) reload() error {
 	l, err := r.store.read()
 	if err != nil {
-		return mistake{err}
+		return mistake.Mark(err)
 	}
 	r.unrecorded = l == nil
 	here := ledger{

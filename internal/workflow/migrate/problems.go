@@ -133,6 +133,3 @@ func (r *run) tell(ps problems) {
 func (r *run) add(id string, f finding.Finding) {
 	r.findings = append(r.findings, rules.Must(id).New(r.m.Pos, f))
 }
-
-// A mistake is an error in what the user gave.
-type mistake struct{ error }

@@ -15,8 +15,8 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/model/topicconfig"
-	"github.com/topicguard/topicguard/internal/report"
 )
 
 // pending surveys both sides, and returns what publish would write. The caller closes the batch, also after an error.
@@ -77,7 +77,7 @@ func (r *run) judgeCompactionLag(reading time.Duration) {
 var errRetiring = refusal{retiring, "retire has begun, and publishing now would delete the new keys", ""}
 
 func (r *run) publish(ctx context.Context) error {
-	r.result.Writes = &report.Writes{}
+	r.result.Writes = &outcome.Writes{}
 	out, err := r.openOutlet(r.m.To, "published")
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/model/finding"
-	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 )
 
 var errDisagree = refusal{why: "the two sides do not agree now"}
@@ -50,12 +50,12 @@ func (r *run) mayRetire(ctx context.Context) error {
 }
 
 // openGates returns the unmet gates that a contract can require. They do not hold up a retire that has begun.
-func openGates(l *ledger, now time.Time) []report.Gate {
+func openGates(l *ledger, now time.Time) []outcome.Gate {
 	if l.Retire != nil {
 		return nil
 	}
-	gates := []report.Gate{canaryGate(l), weekGate(l.Verifies, now)}
-	return slices.DeleteFunc(gates, func(g report.Gate) bool { return g.State != unmet })
+	gates := []outcome.Gate{canaryGate(l), weekGate(l.Verifies, now)}
+	return slices.DeleteFunc(gates, func(g outcome.Gate) bool { return g.State != unmet })
 }
 
 func (r *run) retire(ctx context.Context) error {
@@ -69,7 +69,7 @@ func (r *run) retire(ctx context.Context) error {
 	if err := e.plan(ctx); err != nil {
 		return err
 	}
-	r.result.Writes = new(report.Writes)
+	r.result.Writes = new(outcome.Writes)
 	if e.b.Total()+e.b.leftOut.count > 0 || s.problems[missingNew] != nil {
 		if err := e.judge(); err != nil {
 			return err

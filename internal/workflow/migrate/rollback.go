@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 
@@ -117,7 +117,7 @@ func (x restorer) create(strays []record) error {
 }
 
 func (r *run) rollback(ctx context.Context) error {
-	r.reversing, r.result.Writes = true, new(report.Writes)
+	r.reversing, r.result.Writes = true, new(outcome.Writes)
 	s := r.newSurvey()
 	defer s.close()
 	b := newBatch(r.destination(s, oldSide))

@@ -11,8 +11,8 @@ import (
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/model/topicconfig"
-	"github.com/topicguard/topicguard/internal/report"
 )
 
 // The states of a gate.
@@ -49,7 +49,7 @@ func (r *run) status(ctx context.Context) error {
 	if l.Retire != nil && l.RolledBack.IsZero() {
 		retired = l.Retire.Done
 	}
-	r.result.Gates = []report.Gate{
+	r.result.Gates = []outcome.Gate{
 		recorded("published", observed, l.Published, "publish has not finished"),
 		canaryGate(l),
 		r.consumersGate(ctx),
@@ -87,23 +87,23 @@ var howToMeet = map[string]string{
 	"idle":      "Wait until no old key has been written for delete.retention.ms.",
 }
 
-func unmetGate(g report.Gate) finding.Finding {
+func unmetGate(g outcome.Gate) finding.Finding {
 	return finding.Finding{Key: g.Name, Cause: unmet, Message: g.Name + ": " + g.Evidence, Fix: howToMeet[g.Name]}
 }
 
-func canaryGate(l *ledger) report.Gate {
+func canaryGate(l *ledger) outcome.Gate {
 	return recorded("canary", attested, l.Attested["canary"], "a broker cannot show it; record it with --attest canary")
 }
 
-func recorded(name, state string, at time.Time, otherwise string) report.Gate {
+func recorded(name, state string, at time.Time, otherwise string) outcome.Gate {
 	if at.IsZero() {
-		return report.Gate{Name: name, State: unmet, Evidence: otherwise}
+		return outcome.Gate{Name: name, State: unmet, Evidence: otherwise}
 	}
-	return report.Gate{Name: name, State: state, Evidence: "recorded on " + at.Format("2006-01-02 15:04 UTC")}
+	return outcome.Gate{Name: name, State: state, Evidence: "recorded on " + at.Format("2006-01-02 15:04 UTC")}
 }
 
 // weekGate counts the days running, in UTC, with a verify that passed and none that failed. Today's may be still to come.
-func weekGate(verifies []verified, now time.Time) report.Gate {
+func weekGate(verifies []verified, now time.Time) outcome.Gate {
 	day := func(t time.Time) int64 { return t.Unix() / 86400 }
 	passed, failed := map[int64]bool{}, map[int64]bool{}
 	for _, v := range verifies {
@@ -117,18 +117,18 @@ func weekGate(verifies []verified, now time.Time) report.Gate {
 	for ; passed[last] && !failed[last]; last-- {
 		days++
 	}
-	g := report.Gate{Name: "verified", State: unmet, Evidence: fmt.Sprintf("%s running of passing verifies, of the %d that it takes", phrase.Count(days, "day"), daysRunning)}
+	g := outcome.Gate{Name: "verified", State: unmet, Evidence: fmt.Sprintf("%s running of passing verifies, of the %d that it takes", phrase.Count(days, "day"), daysRunning)}
 	if days >= daysRunning {
 		g.State = observed
 	}
 	return g
 }
 
-func (r *run) idleGate(ctx context.Context) report.Gate {
+func (r *run) idleGate(ctx context.Context) outcome.Gate {
 	value := r.snapshot.Topic(r.m.From).Value(topicconfig.DeleteRetention)
 	keep, ok := topicconfig.Int(value.Value)
 	if !ok {
-		return report.Gate{Name: "idle", State: unknown, Evidence: "delete.retention.ms: " + value.Why}
+		return outcome.Gate{Name: "idle", State: unknown, Evidence: "delete.retention.ms: " + value.Why}
 	}
 	// The cleaner may have removed the last writes, but the record still knows of retire's.
 	var mu sync.Mutex
@@ -141,10 +141,10 @@ func (r *run) idleGate(ctx context.Context) report.Gate {
 		defer mu.Unlock()
 		latest = max(latest, raw.Timestamp)
 	}); err != nil {
-		return report.Gate{Name: "idle", State: unknown, Evidence: err.Error()}
+		return outcome.Gate{Name: "idle", State: unknown, Evidence: err.Error()}
 	}
 	idle := max(0, time.Now().UnixMilli()-latest)
-	g := report.Gate{Name: "idle", State: unmet, Evidence: fmt.Sprintf("an old key was last written %s ago, and delete.retention.ms is %s", units.RoughDuration(idle), units.Duration(keep))}
+	g := outcome.Gate{Name: "idle", State: unmet, Evidence: fmt.Sprintf("an old key was last written %s ago, and delete.retention.ms is %s", units.RoughDuration(idle), units.Duration(keep))}
 	if idle > keep {
 		g.State = observed
 	}

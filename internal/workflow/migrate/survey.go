@@ -10,9 +10,9 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/framing"
-	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/fold"
 )
 
@@ -20,7 +20,7 @@ import (
 type survey struct {
 	oldLog, newLog *replay.Log
 	byOld, byNew   *fold.Notes
-	counts         report.Counts
+	counts         outcome.Counts
 	problems       problems
 	// extent is whole once both sides and the mapping have been read and decoded.
 	extent  cluster.Extent

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/base/retry"
 	"github.com/topicguard/topicguard/internal/check/rules"
@@ -146,7 +147,7 @@ func (r *run) drillTarget(ctx context.Context) error {
 	}
 	c, err := drill.Select(r.c, []string{r.m.To})
 	if err != nil {
-		return mistake{err}
+		return mistake.Mark(err)
 	}
 	o := drill.Options{
 		Rules:  rules.Selection{}.Only("drill", "topic").Skip(rules.DrillSlowdown, rules.DrillTombstoneRisk, rules.DrillCleanerLag),
@@ -157,7 +158,7 @@ func (r *run) drillTarget(ctx context.Context) error {
 	}
 	result, err := drill.Run(ctx, r.k, c, o)
 	if err != nil {
-		return mistake{err}
+		return mistake.Mark(err)
 	}
 	for _, f := range result.Findings {
 		if f.Level == finding.Error {
@@ -179,7 +180,7 @@ func (r *run) agreed() bool {
 func (r *run) verify(ctx context.Context) error {
 	run := verified{Verdict: finding.Undecided}
 	err := r.compare(ctx)
-	if ctx.Err() != nil || isMistake(err) {
+	if ctx.Err() != nil || mistake.Is(err) {
 		return err
 	}
 	if err == nil {

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/record/registry"
 	"github.com/topicguard/topicguard/internal/source"
 )
 
@@ -24,19 +24,12 @@ type observer interface {
 	Close() error
 }
 
-// A mistake is an error in the contract. Any other means that something could not be observed.
-type mistake struct{ error }
-
-func isMistake(err error) bool {
-	return errors.As(err, new(mistake)) || errors.As(err, new(source.Mistake)) || errors.As(err, new(registry.Mistake))
-}
-
 var httpURL = regexp.MustCompile(`^(?i:https?)://([^/?#]*)(.*)$`)
 
 func openObserver(ctx context.Context, spec contract.Source, key string, getenv func(string) string, timeout time.Duration) (observer, error) {
 	address, err := spec.Expand(getenv)
 	if err != nil {
-		return nil, mistake{err}
+		return nil, mistake.Mark(err)
 	}
 	parts := httpURL.FindStringSubmatch(address)
 	if parts == nil {
@@ -46,11 +39,11 @@ func openObserver(ctx context.Context, spec contract.Source, key string, getenv 
 	u, err := url.Parse(strings.ReplaceAll(address, "{key}", strings.ReplaceAll(url.QueryEscape(key), "+", "%20")))
 	switch path, _, _ := strings.Cut(parts[2], "#"); {
 	case spec.Query != "":
-		return nil, mistake{errors.New("an http url takes no query")}
+		return nil, mistake.Errorf("an http url takes no query")
 	case strings.Contains(parts[1], "{key}") || !strings.Contains(path, "{key}"):
-		return nil, mistake{errors.New("an http url needs {key} in its path or its query")}
+		return nil, mistake.Errorf("an http url needs {key} in its path or its query")
 	case err != nil || u.Host == "" || strings.Contains(parts[2], "@"): // an unescaped password would be taken for a host
-		return nil, mistake{errors.New("the url cannot be read; percent-encode any of @ / ? # % in a user name or password")}
+		return nil, mistake.Errorf("the url cannot be read; percent-encode any of @ / ? # %% in a user name or password")
 	}
 	return &endpoint{u, &http.Client{Timeout: timeout, CheckRedirect: sameHost}}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -16,9 +17,9 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/registry"
-	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 
@@ -41,7 +42,7 @@ type Options struct {
 type Result struct {
 	Snapshot *cluster.Snapshot
 	Findings []finding.Finding
-	Probe    *report.Probe // nil if nothing was written
+	Probe    *outcome.Probe // nil if nothing was written
 	Refusal  error
 }
 
@@ -70,7 +71,7 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 		return Result{}, fmt.Errorf("%s: %w", t.Name, err)
 	}
 	script, err := newScript(t.State, codecs, o.Rounds)
-	if failed := o.Registry.Err(); failed != nil && !isMistake(failed) {
+	if failed := o.Registry.Err(); failed != nil && !mistake.Is(failed) {
 		return Result{Snapshot: cluster.New(), Findings: []finding.Finding{rules.Unreachable(rules.ProbeStep, failed.Error())}}, nil
 	} else if err != nil {
 		return Result{}, fmt.Errorf("%s: probe: %w", t.State.Probe.Pos, err)
@@ -98,7 +99,7 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 		result.Probe = r.summary()
 	}
 	switch {
-	case isMistake(err):
+	case mistake.Is(err):
 		return result, fmt.Errorf("%s: %w", t.State.Probe.Pos, err)
 	case errors.As(err, new(refusal)):
 		result.Refusal = err
@@ -147,9 +148,9 @@ func p95(delays []time.Duration) time.Duration {
 	return slices.Sorted(slices.Values(delays))[(95*len(delays)+99)/100-1]
 }
 
-func (r *run) summary() *report.Probe {
-	p := &report.Probe{
-		Topic: r.topic.Name, Partition: r.home.partition, Measured: "broker", Steps: append([]report.ProbeStep{}, r.done...),
+func (r *run) summary() *outcome.Probe {
+	p := &outcome.Probe{
+		Topic: r.topic.Name, Partition: r.home.partition, Measured: "broker", Steps: append([]outcome.ProbeStep{}, r.done...),
 		Deletes: len(r.delays), P95Seconds: p95(r.delays).Seconds(), Deleted: r.deleted,
 	}
 	if r.consumer != nil {

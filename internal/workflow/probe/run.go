@@ -15,8 +15,8 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/decode"
-	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 
@@ -40,7 +40,7 @@ type run struct {
 	// dirty is whether a value of the probe's may be live, and deleted whether the key is known not to be.
 	dirty, deleted bool
 
-	done     []report.ProbeStep
+	done     []outcome.ProbeStep
 	delays   []time.Duration // of the deletes
 	findings []finding.Finding
 }
@@ -85,7 +85,7 @@ func (r *run) take(ctx context.Context, s step, flips bool) error {
 	if err != nil {
 		return err
 	}
-	r.done = append(r.done, report.ProbeStep{Name: s.name, Offset: offset, Readers: map[string]string{}})
+	r.done = append(r.done, outcome.ProbeStep{Name: s.name, Offset: offset, Readers: map[string]string{}})
 	// The consumer comes first, so that the other readers do not add to its delay.
 	var arrived bool
 	var blind error

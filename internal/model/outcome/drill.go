@@ -1,0 +1,44 @@
+// Package outcome has what a drill, a probe and a migration step measured and did, beside their findings.
+package outcome
+
+import (
+	"time"
+
+	"github.com/topicguard/topicguard/internal/model/finding"
+)
+
+// A Drill is the figures of one topic's rebuild.
+type Drill struct {
+	Topic       string          `json:"topic"`
+	KeyFormat   string          `json:"key_format"`
+	ValueFormat string          `json:"value_format"`
+	Envelope    string          `json:"envelope,omitempty"`
+	Records     int64           `json:"records"`
+	Keys        int64           `json:"keys"`
+	Tombstones  int64           `json:"tombstones"`
+	EndOffsets  map[int32]int64 `json:"end_offsets"`
+	Seconds     float64         `json:"seconds"`
+	Checksum    string          `json:"checksum"`
+	Spilled     bool            `json:"spilled"`
+
+	SourceKeys     *int64 `json:"source_keys,omitempty"`
+	SourceChecksum string `json:"source_checksum,omitempty"`
+	// Rechecked counts the keys that differed at first, and InFlight those that kept changing and never matched.
+	Rechecked int64 `json:"rechecked"`
+	InFlight  int64 `json:"in_flight"`
+	// SeenInPassing counts the keys that never came to rest, and matched only while they changed.
+	SeenInPassing int64 `json:"seen_in_passing"`
+
+	RebuildSeconds float64 `json:"rebuild_seconds,omitempty"`
+	// Story is one key's records and rows, for --key.
+	Story []Event `json:"key_history,omitzero"`
+}
+
+// An Event is one record or row of the key that --key names.
+type Event struct {
+	Side string    `json:"side"` // topic or source
+	Time time.Time `json:"time,omitzero"`
+	// Meaning is value, tombstone, delete event, soft delete, false tombstone or undecodable.
+	Meaning string `json:"meaning"`
+	finding.Example
+}
