@@ -14,7 +14,7 @@ import (
 	"github.com/topicguard/topicguard/internal/base/outfile"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka/clientconf"
-	"github.com/topicguard/topicguard/internal/source"
+	"github.com/topicguard/topicguard/internal/source/schemes"
 	"github.com/topicguard/topicguard/internal/state/history"
 	"github.com/topicguard/topicguard/internal/workflow/migrate"
 )
@@ -80,7 +80,7 @@ func (sys System) inputsOf(cmd *cobra.Command, args []string) []string {
 	settings := strings.Join(slices.DeleteFunc(given(cmd, "command-config"), isPipe), "")
 	paths = append(paths, clientconf.Files(settings, given(cmd, "client-setting"))...)
 	for _, url := range given(cmd, "source") {
-		paths = append(paths, source.Files(url, "")...)
+		paths = append(paths, schemes.Files(schemes.Parse(url, ""))...)
 	}
 	for _, dir := range given(cmd, "history") {
 		runs, _ := history.Files(dir) // opening the history reports it
@@ -132,7 +132,7 @@ func (sys System) contractInputs(cmd *cobra.Command) (paths []string) {
 	}
 	for _, s := range sources {
 		url, _ := s.Expand(sys.Getenv)
-		paths = append(paths, source.Files(url, s.Dir)...)
+		paths = append(paths, schemes.Files(schemes.Parse(url, s.Dir))...)
 	}
 	return paths
 }

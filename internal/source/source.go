@@ -1,20 +1,34 @@
-// Package source reads the truth that a state topic is compared with: a table, a query or a file.
+// Package source says what a state topic is compared with: a table, a query, a file or another topic.
+// Each kind of store has a package below this one, and package schemes opens them all.
 package source
 
 import (
 	"context"
 	"time"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
-// A Config names a source.
+// A Location is a URL that has been parsed.
+type Location struct {
+	Kind string // its name in the table of schemes, or "" if the URL is of no known kind
+	URL  string // it may hold a password, so no message quotes it
+	Path string // the resolved path of a file, or the name of a topic
+}
+
+// These kinds hold whole records, and not columns.
+const (
+	Export = "export"
+	Topic  = "kafka"
+)
+
+// A Config names a source, and says what to read from it.
 type Config struct {
-	// URL is postgres://, postgresql://, mysql://, mariadb://, sqlite:PATH, or the
-	// path of a .csv, .tsv, .jsonl or .ndjson file. It may hold a password.
-	URL string
-	// Dir is where a relative path starts.
-	Dir string
+	Location Location
 	// A database takes Table, with an optional Where, or else Query.
 	Table, Where, Query string
 	// Key names the key's columns.
@@ -23,6 +37,10 @@ type Config struct {
 	Values []string
 	// Timeout is how long to keep trying a database that does not answer.
 	Timeout time.Duration
+	// State has the formats of an export's keys and values.
+	State *contract.State
+	// Cluster has the settings with which a topic source makes its own client.
+	Cluster *kafka.Client
 }
 
 // A Row is valid only during the call that it is passed to.
@@ -31,13 +49,17 @@ type Row struct {
 	Number int64
 	// Cells has a JSON text for each column; nil where a JSON Lines row lacks the field.
 	Cells [][]byte
+	// Record is set instead of Cells by a source of whole records.
+	Record *replay.Record
 }
 
 // A Source is an open source. Nothing that it does can write.
 type Source interface {
 	// Columns returns the key's columns in the order of Config.Key, then the others.
+	// It returns nil for a source of whole records.
 	Columns() []decode.Column
-	// Scan passes on every row, duplicates and null keys included. It returns fn's error as it is.
+	// Scan passes on every row, duplicates and null keys included, one call at a time.
+	// It returns fn's error as it is.
 	Scan(ctx context.Context, fn func(Row) error) error
 	Close() error
 }
@@ -51,3 +73,19 @@ type Database interface {
 	// CatchUp waits until a replica has all that its primary had when it was called.
 	CatchUp(ctx context.Context) error
 }
+
+// A Log is a source in which a later record replaces an earlier one, so its reader must replay it.
+type Log interface {
+	Source
+	// Log returns the same log on every call. Scan does not advance it.
+	Log() *replay.Log
+}
+
+// A Presence asks a store whether it holds one key. Nothing that it does can write.
+type Presence interface {
+	Holds(ctx context.Context) (bool, error)
+	Close() error
+}
+
+// ErrBadURL stands in for a URL parser's own error, which would quote the password.
+var ErrBadURL = mistake.Errorf("the source's url cannot be read; check its port and options, and percent-encode any of @ / ? # %% in a user name or password")

@@ -18,7 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topicguard/topicguard/internal/kafka"
-	"github.com/topicguard/topicguard/internal/state/export"
+	"github.com/topicguard/topicguard/internal/source/export"
 )
 
 // A Gate writes to one topic.

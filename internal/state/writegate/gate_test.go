@@ -16,7 +16,7 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka/embedded"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/cluster"
-	"github.com/topicguard/topicguard/internal/state/export"
+	"github.com/topicguard/topicguard/internal/source/export"
 	"github.com/topicguard/topicguard/internal/state/fold"
 )
 

@@ -8,8 +8,10 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/framing"
+	"github.com/topicguard/topicguard/internal/source"
+	"github.com/topicguard/topicguard/internal/source/export"
+	"github.com/topicguard/topicguard/internal/source/schemes"
 	"github.com/topicguard/topicguard/internal/state/compare"
-	"github.com/topicguard/topicguard/internal/state/export"
 )
 
 // A state section that leaves a format out must not see less than no section does. But its defaults
@@ -25,7 +27,7 @@ func (r *run) takesKeysAs(format contract.Format, samples [][]byte) bool {
 	switch {
 	case format.NeedsRegistry(), url == "", strings.HasPrefix(url, "kafka:"):
 		return true
-	case export.Is(localPath(dir, url)):
+	case schemes.Parse(url, dir).Kind == source.Export:
 		return !exportsStringKeys(localPath(dir, url))
 	}
 	// A key column may hold the JSON as text. If not, the keys have a field for it.

@@ -8,8 +8,8 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/framing"
+	"github.com/topicguard/topicguard/internal/source/export"
 	"github.com/topicguard/topicguard/internal/state/compare"
-	"github.com/topicguard/topicguard/internal/state/export"
 	"github.com/topicguard/topicguard/internal/state/fold"
 )
 

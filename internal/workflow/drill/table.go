@@ -12,6 +12,7 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/source"
+	"github.com/topicguard/topicguard/internal/source/schemes"
 	"github.com/topicguard/topicguard/internal/state/fold"
 )
 
@@ -34,7 +35,7 @@ func (r *run) openTable(ctx context.Context, url string, spec contract.Source) e
 	if key == nil {
 		key = []contract.Pair{{Field: "key", To: "key"}}
 	}
-	config := source.Config{URL: url, Dir: spec.Dir, Table: spec.Table, Where: spec.Where, Query: spec.Query, Key: contract.Columns(key), Timeout: r.k.Timeout}
+	config := source.Config{Location: schemes.Parse(url, spec.Dir), Table: spec.Table, Where: spec.Where, Query: spec.Query, Key: contract.Columns(key), Timeout: r.k.Timeout}
 	for _, f := range spec.Fields {
 		if config.Values == nil {
 			config.Values = []string{}
@@ -43,7 +44,7 @@ func (r *run) openTable(ctx context.Context, url string, spec contract.Source) e
 			config.Values = append(config.Values, f.To)
 		}
 	}
-	src, err := source.Open(ctx, config)
+	src, err := schemes.Open(ctx, config)
 	if err != nil {
 		if mistake.Is(err) && spec.Key == nil {
 			err = fmt.Errorf("%w\nwithout state.source.key in the contract, the key is the column named key", err)

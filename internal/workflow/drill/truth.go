@@ -8,7 +8,8 @@ import (
 	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
-	"github.com/topicguard/topicguard/internal/state/export"
+	"github.com/topicguard/topicguard/internal/source"
+	"github.com/topicguard/topicguard/internal/source/schemes"
 	"github.com/topicguard/topicguard/internal/state/fold"
 )
 
@@ -61,7 +62,7 @@ func (r *run) connect(ctx context.Context) error {
 		return r.decoders(spec.Key, nil, nil)
 	case isTopic:
 		return r.openTopic(spec.TopicPrefix+name, spec)
-	case export.Is(localPath(spec.Dir, url)):
+	case schemes.Parse(url, spec.Dir).Kind == source.Export:
 		return r.openExport(localPath(spec.Dir, url), spec)
 	}
 	return r.openTable(ctx, url, spec)

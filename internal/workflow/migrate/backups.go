@@ -8,7 +8,7 @@ import (
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/record/framing"
-	"github.com/topicguard/topicguard/internal/state/export"
+	"github.com/topicguard/topicguard/internal/source/export"
 )
 
 const noBackup = "no-backup"

@@ -13,7 +13,7 @@ import (
 	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/framing"
-	"github.com/topicguard/topicguard/internal/state/export"
+	"github.com/topicguard/topicguard/internal/source/export"
 	"github.com/topicguard/topicguard/internal/state/fold"
 	"github.com/topicguard/topicguard/internal/state/writegate"
 )

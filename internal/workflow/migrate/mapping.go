@@ -11,6 +11,7 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/source"
+	"github.com/topicguard/topicguard/internal/source/schemes"
 	"github.com/topicguard/topicguard/internal/state/fold"
 )
 
@@ -73,8 +74,12 @@ func (r *run) readMapping(ctx context.Context, out *fold.Notes) error {
 	if err != nil {
 		return mistake.Mark(err)
 	}
-	if strings.HasPrefix(url, "kafka:") {
+	location := schemes.Parse(url, spec.Dir)
+	switch location.Kind {
+	case source.Topic:
 		return mistake.Errorf("a topic cannot be a mapping: export it with `drill --export`, or map by a field")
+	case source.Export:
+		location = schemes.ByExtension(location) // a mapping has columns, so the lines are read as plain rows
 	}
 	columns := slices.Clone(r.m.OldColumns)
 	for _, name := range r.m.NewColumns {
@@ -82,8 +87,8 @@ func (r *run) readMapping(ctx context.Context, out *fold.Notes) error {
 			columns = append(columns, name)
 		}
 	}
-	src, err := source.Open(ctx, source.Config{
-		URL: url, Dir: spec.Dir, Table: spec.Table, Where: spec.Where, Query: spec.Query, Timeout: r.k.Timeout,
+	src, err := schemes.Open(ctx, source.Config{
+		Location: location, Table: spec.Table, Where: spec.Where, Query: spec.Query, Timeout: r.k.Timeout,
 		Key: r.m.OldColumns, Values: columns[len(r.m.OldColumns):],
 	})
 	if err != nil {

@@ -16,24 +16,19 @@ import (
 	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/source"
+	"github.com/topicguard/topicguard/internal/source/schemes"
 )
-
-// An observer looks into the user's own consumer.
-type observer interface {
-	Holds(context.Context) (bool, error)
-	Close() error
-}
 
 var httpURL = regexp.MustCompile(`^(?i:https?)://([^/?#]*)(.*)$`)
 
-func openObserver(ctx context.Context, spec contract.Source, key string, getenv func(string) string, timeout time.Duration) (observer, error) {
+func openObserver(ctx context.Context, spec contract.Source, key string, getenv func(string) string, timeout time.Duration) (source.Presence, error) {
 	address, err := spec.Expand(getenv)
 	if err != nil {
 		return nil, mistake.Mark(err)
 	}
 	parts := httpURL.FindStringSubmatch(address)
 	if parts == nil {
-		return source.OpenPresence(ctx, source.Config{URL: address, Dir: spec.Dir, Query: spec.Query, Timeout: timeout}, key)
+		return schemes.OpenPresence(ctx, source.Config{Location: schemes.Parse(address, spec.Dir), Query: spec.Query, Timeout: timeout}, key)
 	}
 	// QueryEscape leaves nothing that has a meaning in a path or a query, but for the plus.
 	u, err := url.Parse(strings.ReplaceAll(address, "{key}", strings.ReplaceAll(url.QueryEscape(key), "+", "%20")))

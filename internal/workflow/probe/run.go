@@ -17,6 +17,7 @@ import (
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/decode"
+	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 
@@ -33,9 +34,9 @@ type run struct {
 
 	log      *replay.Log // the live reader's
 	live     *store
-	began    []int64  // the end offsets before the first write
-	stopped  bookmark // the reader that stopped
-	consumer observer // nil without probe.observe
+	began    []int64         // the end offsets before the first write
+	stopped  bookmark        // the reader that stopped
+	consumer source.Presence // nil without probe.observe
 
 	// dirty is whether a value of the probe's may be live, and deleted whether the key is known not to be.
 	dirty, deleted bool

@@ -12,7 +12,7 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/record/framing"
-	"github.com/topicguard/topicguard/internal/state/export"
+	"github.com/topicguard/topicguard/internal/source/export"
 	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 

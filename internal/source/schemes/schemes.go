@@ -1,0 +1,100 @@
+// Package schemes has the one table of the kinds of source, and opens a URL through it.
+package schemes
+
+import (
+	"context"
+	"strings"
+
+	"github.com/topicguard/topicguard/internal/base/mistake"
+	"github.com/topicguard/topicguard/internal/source"
+	"github.com/topicguard/topicguard/internal/source/export"
+	"github.com/topicguard/topicguard/internal/source/topic"
+)
+
+// A kind is one kind of store.
+type kind struct {
+	name string
+	// forms are the ways to write its URL, with spaces between them: a server as "name://",
+	// a path with a prefix as "name:PATH", or a file's extension as ".name". Hints list them.
+	forms string
+	// aliases are forms that no hint lists.
+	aliases string
+	// locate recognises a URL that no form describes. It gets the URL, also as a resolved path, and returns Location.Path.
+	locate func(url, path string) (string, bool)
+	// A kind has open or, if it is a SQL database, sql. Only the latter can be asked for a Presence.
+	open func(context.Context, source.Config) (source.Source, error)
+	sql  func(source.Config) (*engine, error)
+	// files is set where a store is more files than the one at its path.
+	files func(path string) []string
+	// records is set for a source of whole records, which needs no key columns.
+	records bool
+}
+
+var kinds = []kind{
+	{name: "postgres", forms: "postgres://", aliases: "postgresql://", sql: postgresEngine},
+	{name: "mysql", forms: "mysql:// mariadb://", sql: mysqlEngine},
+	{name: "sqlite", forms: "sqlite:PATH", sql: sqliteEngine, files: sqliteFiles},
+	{name: "csv", forms: ".csv", open: OpenCSV},
+	{name: "tsv", forms: ".tsv", open: OpenTSV},
+	{name: "jsonl", forms: ".jsonl .ndjson", open: OpenJSONLines},
+	{name: source.Topic, locate: topic.Locate, open: topic.Open, records: true},
+	{name: source.Export, locate: export.Locate, open: export.Open, records: true},
+}
+
+// kindOf returns the zero kind for an unknown location.
+func kindOf(l source.Location) kind {
+	for _, k := range kinds {
+		if k.name == l.Kind {
+			return k
+		}
+	}
+	return kind{}
+}
+
+// Open opens a source and finds its columns. What it returns may also be a source.Database or a source.Log.
+func Open(ctx context.Context, c source.Config) (source.Source, error) {
+	k := kindOf(c.Location)
+	if len(c.Key) == 0 && !k.records {
+		return nil, mistake.Errorf("the source has no key; name the key's columns")
+	}
+	if err := checkServer(c.Location); err != nil {
+		return nil, err
+	}
+	switch {
+	case k.open != nil:
+		return k.open(ctx, c)
+	case k.sql != nil:
+		return openDatabase(ctx, c, k.sql)
+	}
+	// The URL is not quoted, since it may be a connection string with a password.
+	return nil, mistake.Errorf("the source's url is of no known kind; %s", hint())
+}
+
+// OpenPresence takes c's query, in which $1 stands for the key, and tries it.
+func OpenPresence(ctx context.Context, c source.Config, key string) (source.Presence, error) {
+	if err := checkServer(c.Location); err != nil {
+		return nil, err
+	}
+	if k := kindOf(c.Location); k.sql != nil {
+		return openPresence(ctx, c, k.sql, key)
+	}
+	var forms []string
+	for _, k := range kinds {
+		if k.sql != nil {
+			forms = append(forms, strings.Fields(k.forms)[0])
+		}
+	}
+	// A probe asks over HTTP itself.
+	return nil, mistake.Errorf("the url is of no known kind; use %s, http:// or https://", strings.Join(forms, ", "))
+}
+
+// Files returns the files that a source may consist of.
+func Files(l source.Location) []string {
+	if k := kindOf(l); k.files != nil {
+		return k.files(l.Path)
+	}
+	if l.Path == "" || l.Kind == source.Topic {
+		return nil
+	}
+	return []string{l.Path}
+}
