@@ -49,6 +49,17 @@ func (c *Codec) Bytes(field *[]byte) {
 	}
 }
 
+// String moves some text.
+func (c *Codec) String(field *string) {
+	length := len(*field)
+	Int(c, &length)
+	if c.reading {
+		*field, c.data = string(c.data[:length]), c.data[length:]
+	} else {
+		c.data = append(c.data, *field...)
+	}
+}
+
 // List moves a slice, with a function that moves one element. Nil stays nil.
 func List[T any](c *Codec, field *[]T, element func(*Codec, *T)) {
 	length := lengthOf(c, *field)

@@ -11,6 +11,7 @@ type sample struct {
 	number int64
 	hash   uint64
 	flag   bool
+	text   string
 	bytes  []byte
 	list   [][]byte
 }
@@ -19,6 +20,7 @@ func sampleFields(c *Codec, s *sample) {
 	Int(c, &s.number)
 	c.Hash(&s.hash)
 	c.Bool(&s.flag)
+	c.String(&s.text)
 	c.Bytes(&s.bytes)
 	List(c, &s.list, (*Codec).Bytes)
 }
@@ -29,7 +31,7 @@ func TestASpillGivesBackWhatWasAddedInOrder(t *testing.T) {
 	want := []sample{
 		{},
 		{number: math.MinInt64, hash: math.MaxUint64, flag: true, bytes: []byte{}, list: [][]byte{}},
-		{number: 7, bytes: make([]byte, 100<<10), list: [][]byte{nil, {}, []byte("cell")}},
+		{number: 7, text: "name", bytes: make([]byte, 100<<10), list: [][]byte{nil, {}, []byte("cell")}},
 	}
 	spill := NewSpill(tight, sampleFields)
 	defer spill.Close()
