@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/topicguard/topicguard/internal/base/outfile"
-	"github.com/topicguard/topicguard/internal/state/fold"
 )
 
 // A Backup is the file in which one run saves the records that it replaces, in the format of an export.
@@ -55,8 +54,8 @@ func (f *Backup) extend(ctx context.Context, b *Batch) error {
 }
 
 func (b *Batch) writeReplaced(ctx context.Context, out io.Writer) error {
-	return b.each(ctx, replacedNote, func(n fold.Note) error {
-		_, err := out.Write(n.Value)
+	return each(ctx, b.replaced, func(line []byte) error {
+		_, err := out.Write(line)
 		return err
 	})
 }

@@ -3,23 +3,23 @@ package writegate
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/source/export"
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
 // A Batch is the changes that a command has decided on, so that they can be judged and shown first.
 // It spills to disk, and is not safe for concurrent use.
 type Batch struct {
-	limit  Limit
-	notes  *fold.Notes
-	tally  tally
-	line   bytes.Buffer
-	encode func(export.Record) error // into line
+	limit    Limit
+	changes  *keytable.Spill[Change]
+	replaced *keytable.Spill[[]byte] // as lines of an export
+	tally    tally
+	line     bytes.Buffer
+	encode   func(export.Record) error // into line
 }
 
 // A tally counts a batch's changes.
@@ -30,21 +30,22 @@ type tally struct {
 	deletes, absent, moved int64
 }
 
-// The kinds of note.
-const (
-	changeNote uint8 = iota
-	replacedNote
-)
-
 // NewBatch returns an empty batch for a topic with that limit. The state says how replaced records are saved. The caller closes it.
-func NewBatch(limit Limit, state *contract.State, memory fold.Limits) *Batch {
-	b := &Batch{limit: limit, notes: fold.NewNotes(memory)}
+func NewBatch(limit Limit, state *contract.State, budget keytable.Budget) *Batch {
+	b := &Batch{
+		limit:    limit,
+		changes:  keytable.NewSpill(budget, changeFields),
+		replaced: keytable.NewSpill(budget, (*keytable.Codec).Bytes),
+	}
 	b.encode = export.NewWriter(&b.line, state, true)
 	return b
 }
 
 // Close frees the batch.
-func (b *Batch) Close() { b.notes.Close() }
+func (b *Batch) Close() {
+	b.changes.Close()
+	b.replaced.Close()
+}
 
 // Len counts the changes.
 func (b *Batch) Len() int64 { return b.tally.changes }
@@ -61,18 +62,18 @@ func (b *Batch) Add(c Change) error {
 	if err := b.limit.Accepts(c); err != nil {
 		return err
 	}
-	id := fold.IDOf(c.Key)
+	id := keytable.IDOf(c.Key)
 	if c.Replaces != nil {
 		b.line.Reset()
 		if err := b.encode(*c.Replaces); err != nil {
 			return err
 		}
-		if err := b.notes.Add(fold.Note{ID: id, Kind: replacedNote, Offset: b.tally.changes, Value: b.line.Bytes()}); err != nil {
+		if err := b.replaced.Add(id, b.line.Bytes()); err != nil {
 			return err
 		}
 	}
 	b.tally.count(c)
-	return b.notes.Add(fold.Note{ID: id, Kind: changeNote, Partition: c.Partition, Offset: b.tally.changes, Key: packKey(c), Value: c.Value})
+	return b.changes.Add(id, c)
 }
 
 func (t *tally) count(c Change) {
@@ -92,56 +93,28 @@ func (t *tally) count(c Change) {
 	}
 }
 
-func (b *Batch) each(ctx context.Context, kind uint8, visit func(fold.Note) error) error {
-	return fold.Each(ctx, func(_ fold.ID, _ []fold.Entry, notes []fold.Note) error {
-		for _, n := range notes {
-			if n.Kind != kind {
-				continue
-			}
-			if err := visit(n); err != nil {
+// changeFields lists what is sent of a change.
+func changeFields(c *keytable.Codec, change *Change) {
+	keytable.Int(c, &change.Partition)
+	c.Bytes(&change.Key)
+	c.Bytes(&change.Value)
+	keytable.List(c, &change.Headers, HeaderFields)
+}
+
+// HeaderFields lists the fields of a record's header, for a spill.
+func HeaderFields(c *keytable.Codec, h *kgo.RecordHeader) {
+	c.String(&h.Key)
+	c.Bytes(&h.Value)
+}
+
+// each visits every value of a spill. Its bytes are valid only during the visit.
+func each[T any](ctx context.Context, spill *keytable.Spill[T], visit func(T) error) error {
+	return keytable.Each(ctx, func(keytable.ID) error {
+		for _, value := range spill.Values() {
+			if err := visit(value); err != nil {
 				return err
 			}
 		}
 		return nil
-	}, b.notes)
-}
-
-// packKey puts a change's key and headers in one run of bytes, since a note has no place for headers.
-func packKey(c Change) []byte {
-	packed := appendBytes(make([]byte, 0, 256), c.Key)
-	for _, h := range c.Headers {
-		packed = appendBytes(packed, append([]byte{}, h.Key...))
-		packed = appendBytes(packed, h.Value)
-	}
-	return packed
-}
-
-// changeOf returns the change in a note, with bytes of its own.
-func changeOf(n fold.Note) Change {
-	c := Change{Partition: n.Partition, Value: bytes.Clone(n.Value)}
-	rest := bytes.Clone(n.Key)
-	c.Key, rest = cutBytes(rest)
-	for len(rest) > 0 {
-		var name, value []byte
-		name, rest = cutBytes(rest)
-		value, rest = cutBytes(rest)
-		c.Headers = append(c.Headers, kgo.RecordHeader{Key: string(name), Value: value})
-	}
-	return c
-}
-
-// appendBytes writes a length first, as Kafka does: -1 for nil.
-func appendBytes(packed, piece []byte) []byte {
-	if piece == nil {
-		return binary.AppendVarint(packed, -1)
-	}
-	return append(binary.AppendVarint(packed, int64(len(piece))), piece...)
-}
-
-func cutBytes(packed []byte) (piece, rest []byte) {
-	length, n := binary.Varint(packed)
-	if length < 0 {
-		return nil, packed[n:]
-	}
-	return packed[n:][:length], packed[n:][length:]
+	}, spill)
 }

@@ -6,18 +6,22 @@
 //   - holds a large share of deletes, until the user allows the loss,
 //   - and saves the records that will be replaced in a file that outlasts a power failure.
 //
-// It then writes any record that the topic accepts, whatever its size.
+// It then writes any record that the topic accepts, whatever its size. Kafka has no compare-and-set,
+// so the command reads the log back with the write's Receipt, to see what else was written meanwhile.
 package writegate
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/source/export"
 )
 
@@ -77,31 +81,39 @@ func (c *Change) validate() error {
 	return nil
 }
 
+// record copies a change's bytes, since the producer keeps them until the broker answers.
 func (g *Gate) record(c Change) *kgo.Record {
-	return &kgo.Record{Topic: g.topic, Partition: c.Partition, Key: c.Key, Value: c.Value, Headers: c.Headers}
+	r := &kgo.Record{Topic: g.topic, Partition: c.Partition, Key: bytes.Clone(c.Key), Value: bytes.Clone(c.Value)}
+	r.Headers = slices.Clone(c.Headers)
+	for i, h := range c.Headers {
+		r.Headers[i].Value = bytes.Clone(h.Value)
+	}
+	return r
 }
 
 // ErrReplaces is WriteOne's answer to a change that would replace a user's record.
 var ErrReplaces = errors.New("the record would replace one that topicguard did not write")
 
-// WriteOne sends a change that replaces no record of a user's, and returns its offset.
+// WriteOne sends a change that replaces no record of a user's. The log is the caller's reading of the gate's topic.
 // It stops waiting without taking the record back, so that a later tombstone stays behind it.
-func (g *Gate) WriteOne(ctx context.Context, c Change) (int64, error) {
+func (g *Gate) WriteOne(ctx context.Context, log *replay.Log, c Change) (*Receipt, error) {
 	if c.Replaces != nil {
-		return 0, ErrReplaces
+		return nil, ErrReplaces
 	}
 	if err := c.validate(); err != nil {
-		return 0, err
+		return nil, err
 	}
+	receipt := newReceipt(log)
 	record, answer := g.record(c), make(chan error, 1)
 	g.producer.Produce(context.WithoutCancel(ctx), record, func(_ *kgo.Record, err error) { answer <- err })
 	ctx, cancel := context.WithTimeout(ctx, max(g.k.Timeout, time.Second))
 	defer cancel()
 	select {
 	case err := <-answer:
-		return record.Offset, err
+		receipt.add(record)
+		return receipt, err
 	case <-ctx.Done():
-		return 0, ctx.Err()
+		return nil, ctx.Err()
 	}
 }
 
@@ -119,7 +131,8 @@ type Options struct {
 }
 
 // Write sends a batch, if Check lets it pass. A command calls Check itself first, to ask the user only about what can be written.
-func (g *Gate) Write(ctx context.Context, b *Batch, basis Basis, o Options) (*Receipt, error) {
+// The log is the reading of the gate's topic from which the batch was decided.
+func (g *Gate) Write(ctx context.Context, log *replay.Log, b *Batch, basis Basis, o Options) (*Receipt, error) {
 	if err := b.Check(basis); err != nil {
 		return nil, err
 	}
@@ -140,5 +153,6 @@ func (g *Gate) Write(ctx context.Context, b *Batch, basis Basis, o Options) (*Re
 			return nil, err
 		}
 	}
-	return g.send(ctx, b, o)
+	receipt := newReceipt(log)
+	return receipt, g.send(ctx, b, o, receipt)
 }

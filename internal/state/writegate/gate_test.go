@@ -17,7 +17,7 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/source/export"
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
 var whole = Source{Name: "source", Read: cluster.Whole()}
@@ -30,7 +30,7 @@ func must(t *testing.T, err error) {
 }
 
 func deletes(t *testing.T, n int, reason Reason) *Batch {
-	b := NewBatch(Limit{}, contract.DefaultState(), fold.Limits{Spool: 1 << 20, Join: 1 << 20})
+	b := NewBatch(Limit{}, contract.DefaultState(), keytable.Budget{Spill: 1 << 20, Join: 1 << 20})
 	t.Cleanup(b.Close)
 	for i := range n {
 		key := fmt.Append(nil, i)
@@ -79,7 +79,7 @@ func TestWhatIsRefusedOrHeldIsNotSent(t *testing.T) {
 		"deleted on the lossy side": {1, Stated, Basis{lossy, 1000, false}, ""},
 	} {
 		before, want := written(), int64(c.keys)
-		_, err := g.Write(t.Context(), deletes(t, c.keys, c.reason), c.basis, savingTo(filepath.Join(t.TempDir(), "saved")))
+		_, err := g.Write(t.Context(), replay.New(g.k, "t"), deletes(t, c.keys, c.reason), c.basis, savingTo(filepath.Join(t.TempDir(), "saved")))
 		cause := ""
 		if refusal, ok := errors.AsType[*Refusal](err); ok {
 			cause, want, err = refusal.Cause, 0, nil
@@ -94,13 +94,13 @@ func TestNothingIsSentUnlessItIsSaved(t *testing.T) {
 	g, _, written := openGate(t)
 	basis := Basis{Trusted: whole, Live: 100}
 	for _, o := range []Options{{}, savingTo(filepath.Join(t.TempDir(), "no folder", "saved"))} {
-		if _, err := g.Write(t.Context(), deletes(t, 1, Stated), basis, o); err == nil || written() != 0 {
+		if _, err := g.Write(t.Context(), replay.New(g.k, "t"), deletes(t, 1, Stated), basis, o); err == nil || written() != 0 {
 			t.Fatal(err, written())
 		}
 	}
 	o := savingTo(filepath.Join(t.TempDir(), "saved"))
 	for range 2 {
-		_, err := g.Write(t.Context(), deletes(t, 2, Stated), basis, o)
+		_, err := g.Write(t.Context(), replay.New(g.k, "t"), deletes(t, 2, Stated), basis, o)
 		must(t, err)
 	}
 	if saved, err := os.ReadFile(o.Backup.Path); bytes.Count(saved, []byte("\n")) != 4 {
@@ -115,7 +115,7 @@ func TestATombstoneMustAccountForWhatItReplaces(t *testing.T) {
 		t.Error("a batch took it")
 	}
 	for _, c := range []Change{bare, {Key: bare.Key, Replaces: &export.Record{}}} {
-		if _, err := g.WriteOne(t.Context(), c); err == nil || written() != 0 {
+		if _, err := g.WriteOne(t.Context(), replay.New(g.k, "t"), c); err == nil || written() != 0 {
 			t.Errorf("%+v was sent", c)
 		}
 	}
@@ -137,7 +137,7 @@ func TestATrustedTopicThatChangedAfterItsReadingStopsTheWrite(t *testing.T) {
 		must(t, source.Log.CatchUp(t.Context(), func(int32) replay.Sink { return replay.Sink{Record: func(*replay.Record) error { return nil }} }))
 		must(t, change(broker))
 		g.k.Timeout = 300 * time.Millisecond
-		if _, err := g.Write(t.Context(), deletes(t, 1, Moved), Basis{Trusted: source}, savingTo(filepath.Join(t.TempDir(), "saved"))); err == nil || written() != 0 {
+		if _, err := g.Write(t.Context(), replay.New(g.k, "t"), deletes(t, 1, Moved), Basis{Trusted: source}, savingTo(filepath.Join(t.TempDir(), "saved"))); err == nil || written() != 0 {
 			t.Errorf("%s: %v, and %d records written", name, err, written())
 		}
 	}

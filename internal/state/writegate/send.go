@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -12,18 +11,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topicguard/topicguard/internal/kafka"
-	"github.com/topicguard/topicguard/internal/kafka/replay"
-	"github.com/topicguard/topicguard/internal/state/fold"
 )
 
-func (g *Gate) send(ctx context.Context, b *Batch, o Options) (*Receipt, error) {
+func (g *Gate) send(ctx context.Context, b *Batch, o Options, receipt *Receipt) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var answered atomic.Int64
 	defer o.Meter("writing "+g.topic, func() (int64, int64) { return answered.Load(), b.Len() })()
 	go watchdog(ctx, g.k.Timeout, &answered, fail)
 
-	receipt := &Receipt{spans: map[int32]span{}}
 	done := func(sent *kgo.Record, err error) {
 		answered.Add(1)
 		switch {
@@ -36,8 +32,7 @@ func (g *Gate) send(ctx context.Context, b *Batch, o Options) (*Receipt, error) 
 		}
 	}
 	pending := newWindow(g.limit)
-	err := b.each(ctx, changeNote, func(n fold.Note) error {
-		c := changeOf(n)
+	err := each(ctx, b.changes, func(c Change) error {
 		if pending.overflows(c) {
 			if err := g.producer.Flush(ctx); err != nil {
 				return err
@@ -50,9 +45,9 @@ func (g *Gate) send(ctx context.Context, b *Batch, o Options) (*Receipt, error) 
 	})
 	err = errors.Join(err, g.producer.Flush(ctx))
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	return receipt, err
+	return err
 }
 
 // A window is what has been produced since the last flush. The producer would join records into
@@ -98,46 +93,4 @@ func watchdog(ctx context.Context, timeout time.Duration, answered *atomic.Int64
 		}
 	}
 	fail(errors.New("the broker acknowledged no write in time"))
-}
-
-// A Receipt has the offsets at which a batch was acknowledged. With too few replicas in sync,
-// a failover can take acknowledged records along, and the producer just goes on.
-type Receipt struct {
-	mu    sync.Mutex
-	spans map[int32]span
-}
-
-// A span is the offsets of one partition's writes.
-type span struct {
-	first, last int64
-	wentBack    bool // an offset was given out twice
-}
-
-func (r *Receipt) add(sent *kgo.Record) {
-	if sent.Offset < 0 {
-		return // a duplicate of a batch that the broker has
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s, found := r.spans[sent.Partition]
-	if !found {
-		s.first = sent.Offset
-	} else if sent.Offset <= s.last {
-		s.wentBack = true
-	}
-	s.last = sent.Offset
-	r.spans[sent.Partition] = s
-}
-
-// KeptIn returns an error unless every write lies between the ends from before the batch and those of the log, read back after it.
-func (r *Receipt) KeptIn(log *replay.Log, before []int64) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for p, end := range before {
-		s, written := r.spans[int32(p)]
-		if written && (s.wentBack || s.first < end || s.last >= log.Ends[p]) {
-			return fmt.Errorf("partition %d of %s has lost records that it acknowledged; see min.insync.replicas and unclean.leader.election.enable", p, log.Topic)
-		}
-	}
-	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/topicguard/topicguard/internal/record/framing"
 	"github.com/topicguard/topicguard/internal/source/export"
 	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 
@@ -93,7 +94,7 @@ type batch struct {
 }
 
 func newBatch(d destination) *batch {
-	return &batch{destination: d, changes: writegate.NewBatch(d.limit, d.state, d.memory)}
+	return &batch{destination: d, changes: writegate.NewBatch(d.limit, d.state, keytable.Budget{Spill: d.memory.Spool / 2, Join: d.memory.Join})}
 }
 
 func (b *batch) close() { b.changes.Close() }

@@ -41,8 +41,7 @@ func (r *run) write(ctx context.Context, out outlet, b *batch, basis writegate.B
 		if round > maxReadBacks {
 			return errors.New("a producer keeps writing the same keys faster than they can be read back")
 		}
-		before := slices.Clone(b.log.Ends)
-		receipt, err := out.gate.Write(ctx, b.changes, basis, o)
+		receipt, err := out.gate.Write(ctx, b.log, b.changes, basis, o)
 		if out.backup.Made() {
 			r.result.Backup = out.backup.Path
 		}
@@ -53,10 +52,7 @@ func (r *run) write(ctx context.Context, out outlet, b *batch, basis writegate.B
 
 		b.close()
 		*b, o.Saved = *newBatch(b.destination), nil
-		if err := r.readBack(ctx, b); err != nil {
-			return err
-		}
-		if err := receipt.KeptIn(b.log, before); err != nil {
+		if err := r.readBack(ctx, receipt, b); err != nil {
 			return err
 		}
 		r.tellLeftOut(b)
@@ -71,11 +67,11 @@ func (r *run) tellLeftOut(b *batch) {
 }
 
 // readBack needs the migration's own records only where a producer's came before them, which is seldom.
-func (r *run) readBack(ctx context.Context, out *batch) error {
+func (r *run) readBack(ctx context.Context, receipt *writegate.Receipt, out *batch) error {
 	notes, contested := fold.NewNotes(r.limits), fold.NewFilter(1<<20, r.limits)
 	defer notes.Close()
 	var mu sync.Mutex
-	if _, err := out.log.Advance(ctx, func(int32) replay.Sink {
+	if err := receipt.ReadBack(ctx, writegate.Reader{Sinks: func(int32) replay.Sink {
 		keys := out.keys.Clone()
 		read := r.reader(keys)
 		return replay.Sink{Record: func(raw *replay.Record) error {
@@ -96,7 +92,7 @@ func (r *run) readBack(ctx context.Context, out *batch) error {
 			}
 			return notes.Add(rec.note(id, recordNote))
 		}}
-	}); err != nil {
+	}}); err != nil {
 		return err
 	}
 	return fold.Each(ctx, func(_ fold.ID, _ []fold.Entry, notes []fold.Note) error {

@@ -61,7 +61,11 @@ func (r *run) send(ctx context.Context, e entry, markedAs string) (int64, error)
 	} else {
 		change.Replaces = &export.Record{Key: change.Key, Value: last.value, Partition: last.partition, Offset: last.offset}
 	}
-	return r.gate.WriteOne(ctx, change)
+	receipt, err := r.gate.WriteOne(ctx, r.log, change)
+	if err != nil {
+		return 0, err
+	}
+	return receipt.Offset(e.partition), nil
 }
 
 // sweep deletes what a killed probe left in other places.
