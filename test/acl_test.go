@@ -204,6 +204,7 @@ var aclScenarios = map[string]aclScenario{
 }
 
 func TestTheDocumentedACLsAreTheLeast(t *testing.T) {
+	sideBySide(t)
 	documented := documentedACLs(t)
 	if got, want := slices.Sorted(maps.Keys(documented)), slices.Sorted(maps.Keys(aclScenarios)); !slices.Equal(got, want) {
 		t.Fatalf("the manual has %q, and the scenarios are %q", got, want)

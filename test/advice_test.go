@@ -36,6 +36,7 @@ func addAdvice(table adviceTable) bool {
 func adviceKey(rule, cause string) string { return strings.TrimSpace(rule + " " + cause) }
 
 func TestEveryRuleAndCauseHasItsAdviceTested(t *testing.T) {
+	sideBySide(t)
 	known := map[string]bool{}
 	for _, r := range rules.All() {
 		keys := []string{r.ID}
@@ -64,6 +65,7 @@ func TestEveryRuleAndCauseHasItsAdviceTested(t *testing.T) {
 }
 
 func TestFollowingTheAdviceCuresTheFinding(t *testing.T) {
+	sideBySide(t)
 	onCluster := threeNodes(t)
 	for _, key := range slices.Sorted(maps.Keys(allAdvice)) {
 		a := allAdvice[key]
@@ -71,6 +73,7 @@ func TestFollowingTheAdviceCuresTheFinding(t *testing.T) {
 			continue
 		}
 		t.Run(strings.ReplaceAll(key, "/", "_"), func(t *testing.T) {
+			sideBySide(t)
 			switch {
 			case a.OnThreeNodes != nil:
 				onCluster(t, a.OnThreeNodes)

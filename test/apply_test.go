@@ -19,6 +19,7 @@ import (
 )
 
 func TestPlanShowsWhatApplyDoes(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@old", 1, "retention.ms=1000", "segment.ms=5000")
 		w.contract(`topics:
@@ -44,6 +45,7 @@ func TestPlanShowsWhatApplyDoes(t *testing.T) {
 }
 
 func TestRiskyStepsAreHeld(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		for _, topic := range []string{"@policy", "@aged", "@young", "@big", "@empty"} {
 			w.create(topic, 1)
@@ -85,6 +87,7 @@ func TestRiskyStepsAreHeld(t *testing.T) {
 }
 
 func TestAStepIsHeldWhereTheTopicCannotBeMeasured(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		w.contract(`topics: {"@t": {config: {retention.ms: 1d}}}`)
@@ -98,6 +101,7 @@ func TestAStepIsHeldWhereTheTopicCannotBeMeasured(t *testing.T) {
 }
 
 func TestWhatApplyCannotOrMustNotDo(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@wide", 3)
 		w.create("@legacy", 1)
@@ -125,6 +129,7 @@ waivers: [{rule: config/drift, topic: "*legacy", reason: moving}]`)
 }
 
 func TestTheBrokersRefusalStopsOnlyItsTopic(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		w.create("@readonly", 1)
 		w.restrict(kmsg.ACLResourceTypeTopic, "@readonly", kmsg.ACLOperationDescribe, kmsg.ACLOperationDescribeConfigs)
@@ -144,6 +149,7 @@ func TestTheBrokersRefusalStopsOnlyItsTopic(t *testing.T) {
 }
 
 func TestApplyStaysWithinTheControllersLimit(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		// 400 topics of 1 + 1 + 25 records, and one for min.insync.replicas, are 11,200.
 		var config, topics strings.Builder
@@ -184,6 +190,7 @@ func (w *world) defaults() map[string]string {
 }
 
 func TestABrokerThatCallsASetKeyInheritedCausesNoLoop(t *testing.T) {
+	sideBySide(t)
 	c := kfake.MustCluster(kfake.NumBrokers(3), kfake.SeedTopics(1, "t"))
 	defer c.Close()
 	c.ControlKey(int16(kmsg.DescribeConfigs), func(req kmsg.Request) (kmsg.Response, error, bool) {
@@ -204,6 +211,7 @@ func TestABrokerThatCallsASetKeyInheritedCausesNoLoop(t *testing.T) {
 }
 
 func TestAChangeThatIsAcceptedAndNeverShowsFails(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.fake.ControlKey(int16(kmsg.IncrementalAlterConfigs), func(req kmsg.Request) (kmsg.Response, error, bool) {
@@ -217,6 +225,7 @@ func TestAChangeThatIsAcceptedAndNeverShowsFails(t *testing.T) {
 }
 
 func TestApplyWaitsForTheBroker(t *testing.T) {
+	sideBySide(t)
 	w := newWorld(t, testenv.FreeAddr())
 	w.contract(`topics: {t: {}}`)
 	w.run("apply --yes --timeout 200ms").exits(3).says("connection refused")
@@ -232,6 +241,7 @@ func TestApplyWaitsForTheBroker(t *testing.T) {
 }
 
 func TestApplyAsksOnceOnATerminal(t *testing.T) {
+	sideBySide(t)
 	for answer, partitions := range map[string]int{"n": 1, "": 1, "y": 3} {
 		w := fakeWorld(t)
 		w.create("@t", 1)

@@ -36,6 +36,7 @@ func (w *world) countRecords(topic string) (n int) {
 }
 
 func TestALowerCompactionLagIsHeld(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1, "cleanup.policy=compact", "min.compaction.lag.ms=604800000", "segment.ms=100", "min.cleanable.dirty.ratio=0.01")
 		w.fill("@t", 1000, time.Minute)
@@ -53,6 +54,7 @@ func TestALowerCompactionLagIsHeld(t *testing.T) {
 }
 
 func TestEveryKeyThatKafkaReportsIsKnown(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		for key := range w.defaults() {
 			if !topicconfig.IsKnown(key) {
@@ -63,6 +65,7 @@ func TestEveryKeyThatKafkaReportsIsKnown(t *testing.T) {
 }
 
 func TestAChangeThatLosesNothingStillSaysWhatItDoes(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1, "cleanup.policy=compact")
 	w.fill("@t", 1, 0)
@@ -72,6 +75,7 @@ func TestAChangeThatLosesNothingStillSaysWhatItDoes(t *testing.T) {
 }
 
 func TestAHigherMinimumWaitsForTheReplicas(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		for _, replicas := range []string{"replicas: 3, ", ""} {
@@ -97,6 +101,7 @@ func TestAHigherMinimumWaitsForTheReplicas(t *testing.T) {
 }
 
 func TestANewTopicWithFewerReplicasThanItsMinimumIsNoPass(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.contract(`topics: {"@t": {config: {min.insync.replicas: 2}}}`) // the broker's default is one replica
 		w.run("apply --yes").exits(1).finds("error topic/min-isr @t min.insync.replicas")
@@ -104,6 +109,7 @@ func TestANewTopicWithFewerReplicasThanItsMinimumIsNoPass(t *testing.T) {
 }
 
 func TestGrowthIsHeldWhereOrderMattersAndNotedElsewhere(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		for _, topic := range []string{"@ledger", "@clicks", "@empty"} {
 			w.create(topic, 3)
@@ -123,6 +129,7 @@ topics: {"@ledger": {profile: strict}, "@empty": {profile: strict}, "@clicks": {
 }
 
 func TestTheAdviceForAHeldStepReleasesNoOtherTopic(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	for _, topic := range []string{"@a", "@b"} {
 		w.create(topic, 1)
@@ -138,6 +145,7 @@ environments: {prod: {topics: {"@a": {config: {retention.ms: 1d}}, "@b": {config
 }
 
 func TestCheckGivesTheWholeCommandWhereApplyMayHoldTheStep(t *testing.T) {
+	sideBySide(t)
 	for name, c := range map[string]struct{ live, declared, brief, command string }{
 		"a policy":      {"segment.ms=9", "config: {cleanup.policy: compact}", "error config/drift @t cleanup.policy", " --allow data-loss --topic @t"},
 		"its neighbour": {"segment.ms=9", "config: {cleanup.policy: compact, segment.ms: 1d}", "error config/drift @t segment.ms", " --allow data-loss --topic @t"},
@@ -167,6 +175,7 @@ const olderContract = `topics:
 groups: {"@orders": {owner: order, topics: ["@paid"]}}`
 
 func TestAnOwnerCanChangeOnlyItsOwnTopics(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(olderContract)
 	w.run("apply --yes --owned-only").exits(2).says("needs --owner")
@@ -187,6 +196,7 @@ func TestAnOwnerCanChangeOnlyItsOwnTopics(t *testing.T) {
 
 // kfake stands in for the app here: its topics, and a member that is named as Streams names its own.
 func TestGrowthIsHeldOnlyForAStreamsAppThatReadsTheTopic(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	topics := ""
 	for _, topic := range []string{"@live", "@stopped", "@stateless", "@plain", "@prefix", "@gone"} {
@@ -211,6 +221,7 @@ func TestGrowthIsHeldOnlyForAStreamsAppThatReadsTheTopic(t *testing.T) {
 }
 
 func TestAGrowthWithTwoRisksNeedsBoth(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1, "cleanup.policy=compact")
 	w.create("@app-s-changelog", 1)

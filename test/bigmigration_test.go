@@ -129,6 +129,7 @@ func (w *world) killMidway(random *rand.Rand, step, topic string, records int) (
 }
 
 func TestAMigrationUnderAProducerAndKills(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		n, random, kills := sized(20_000, 1_000_000), rand.New(rand.NewPCG(9, 10)), map[string]int{}
 		u := newUsers(w, n)

@@ -28,6 +28,7 @@ func (w *world) requests(line string) (result, map[kmsg.Key]int) {
 }
 
 func TestReadingChangesNothing(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.contract("topics: {\"@t\": {}}\ngroups: {\"@g\": {topics: [\"@t\", \"@other\"], max_lag: 1}}")
 		for range 2 {
@@ -42,6 +43,7 @@ func TestReadingChangesNothing(t *testing.T) {
 }
 
 func TestWhatIsSkippedIsNotRead(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.contract("topics: {\"@t\": {}}\ngroups: {\"@g\": {topics: [\"@t\"]}}")
@@ -53,6 +55,7 @@ func TestWhatIsSkippedIsNotRead(t *testing.T) {
 }
 
 func TestADeniedTopicOrGroupIsUnknownAndTheRestAreJudged(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		for _, topic := range []string{"@hidden", "@noconfigs", "@open"} {
 			w.create(topic, 1, "retention.ms=1000")
@@ -71,6 +74,7 @@ groups: {"@g": {topics: ["@open"]}, "@secret": {topics: ["@open"], expect: optio
 }
 
 func TestASlowTopicOrGroupIsUnknownAndTheRestAreJudged(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		topics := w.shop("t", 12)
 		w.run("apply --yes").exits(0)
@@ -88,6 +92,7 @@ func TestASlowTopicOrGroupIsUnknownAndTheRestAreJudged(t *testing.T) {
 }
 
 func TestABrokerThatIsSlowForEverythingIsStillJudged(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.shop("t", 30)
 	w.run("apply --yes").exits(0)
@@ -125,6 +130,7 @@ groups:
 }
 
 func TestASnapshotGivesTheFindingsOfTheLiveCheck(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.brokenShop()
 		live := w.run("check --skip topic/undeclared,cluster/disk").exits(1).finds(
@@ -139,6 +145,7 @@ func TestASnapshotGivesTheFindingsOfTheLiveCheck(t *testing.T) {
 }
 
 func TestKafkasOwnToolsGiveTheFindingsOfTheLiveCheck(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		w.brokenShop()
 		groups := w.name("kafka-consumer-groups --describe --group @whole --group @blind --group @gone")

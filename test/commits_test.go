@@ -54,6 +54,7 @@ func (w *world) drain(group, topic string, n int, opts ...kgo.Opt) (got int) {
 }
 
 func TestRecordsThatRetentionTookUnreadAreNoPass(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		w.fill("@t", 50, time.Second)
@@ -71,6 +72,7 @@ func TestRecordsThatRetentionTookUnreadAreNoPass(t *testing.T) {
 }
 
 func TestAGapOfOneMarkerIsOnlyInfo(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@s", 1)
 		w.must(w.begin("1", "a=1").EndTransaction(w.Context(), kgo.TryCommit))
@@ -82,6 +84,7 @@ func TestAGapOfOneMarkerIsOnlyInfo(t *testing.T) {
 }
 
 func TestAGroupThatDeletesWhatItHasReadLosesNothing(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.fill("@t", 50, 0)
@@ -94,6 +97,7 @@ func TestAGroupThatDeletesWhatItHasReadLosesNothing(t *testing.T) {
 }
 
 func TestAGroupThatOnlyCommitsMustHaveCommitted(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		for _, topic := range []string{"@read", "@unread", "@empty"} {
 			w.create(topic, 1)
@@ -110,6 +114,7 @@ func TestAGroupThatOnlyCommitsMustHaveCommitted(t *testing.T) {
 }
 
 func TestMarkersAndAbortedRecordsAreNoLag(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@s", 2)
 		w.must(w.begin("1", "a=1", "p1:b=1").EndTransaction(w.Context(), kgo.TryCommit))
@@ -123,6 +128,7 @@ func TestMarkersAndAbortedRecordsAreNoLag(t *testing.T) {
 }
 
 func TestALagThatMayBeMarkersAndCannotBeFetchedIsUnknown(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@s", 1)
 	w.put("a=1")
@@ -135,6 +141,7 @@ func TestALagThatMayBeMarkersAndCannotBeFetchedIsUnknown(t *testing.T) {
 }
 
 func TestGrowthIsHeldUnderAGroupThatStartsAtTheEnd(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		atEnd := kgo.ConsumeResetOffset(kgo.NewOffset().AtEnd())
 		w.create("@t", 1)
@@ -153,6 +160,7 @@ func TestGrowthIsHeldUnderAGroupThatStartsAtTheEnd(t *testing.T) {
 }
 
 func TestAnotherEnvironmentsClusterIsRefused(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(`topics: {"@t": {partitions: 1}}
 environments:
@@ -168,6 +176,7 @@ environments:
 }
 
 func TestATopicMadeByHandIsNotCalledAutoCreated(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 3)
 	for _, retention := range []string{"1h", "7d"} { // the second is the broker's default, and passes

@@ -61,6 +61,7 @@ value.converter.schemas.enable=false`
 )
 
 func TestRealDebezium(t *testing.T) {
+	sideBySide(t)
 	if len(testenv.KafkaVersions()) == 0 || !slices.Contains(testenv.Databases(), "postgres") {
 		t.Skip("needs Apache Kafka and PostgreSQL: set TEST_KAFKA and TEST_DATABASES")
 	}

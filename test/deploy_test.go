@@ -42,6 +42,7 @@ func (w *world) wrap(flags []string, script string, opts ...kgo.Opt) result {
 func words(line string) []string { return strings.Fields(line) }
 
 func TestDeployNeverStartsTheCommandAfterAFailure(t *testing.T) {
+	sideBySide(t)
 	fault := func(f kfake.Fault) func(*world) {
 		return func(w *world) { f.Count = -1; w.fake.Fault(f) }
 	}
@@ -83,6 +84,7 @@ func TestDeployNeverStartsTheCommandAfterAFailure(t *testing.T) {
 }
 
 func TestDeployAppliesAgainAndWaitsForTheGroups(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.contract("topics: {\"@t\": {partitions: 3, config: {segment.ms: 1d}}}\ngroups: {\"@g\": {topics: [\"@t\"]}}")
 		w.wrap(words("deploy --yes --wait 1s"), "true").exits(1).finds("error group/missing @g")
@@ -122,6 +124,7 @@ func (w *world) degrade(down *atomic.Bool, edit func(*kmsg.MetadataResponseTopic
 }
 
 func TestDeployStartsNothingUntilTheTopicsTakeWrites(t *testing.T) {
+	sideBySide(t)
 	for rule, edit := range map[string]func(*kmsg.MetadataResponseTopicPartition){
 		"topic/unwritable": func(p *kmsg.MetadataResponseTopicPartition) { p.ISR = p.ISR[:1] },
 		"topic/offline":    func(p *kmsg.MetadataResponseTopicPartition) { p.Leader = -1 },
@@ -144,6 +147,7 @@ func TestDeployStartsNothingUntilTheTopicsTakeWrites(t *testing.T) {
 }
 
 func TestDeployRunsWithAContractOfGroupsOnly(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@theirs", 1)
 	w.contract(`groups: {"@g": {topics: ["@theirs"]}}`)
@@ -158,6 +162,7 @@ func TestDeployRunsWithAContractOfGroupsOnly(t *testing.T) {
 }
 
 func TestDeploySaysThatTheAppChangedATopic(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(`topics: {"@t": {config: {retention.ms: 7d}}}`)
 	r := w.during("deploy --yes", func() { w.alter("@t", "retention.ms=1000") }).exits(0).
@@ -178,6 +183,7 @@ func alive(pid int) bool {
 }
 
 func TestSignalsAndStreamsPassThroughAndNoChildIsLeft(t *testing.T) {
+	sideBySide(t)
 	for _, command := range []string{"deploy --yes", "guard"} {
 		w := fakeWorld(t)
 		w.create("@t", 1)
@@ -206,6 +212,7 @@ func TestSignalsAndStreamsPassThroughAndNoChildIsLeft(t *testing.T) {
 }
 
 func TestCtrlCAtATerminalIsNoPass(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.contract(`topics: {"@t": {}}`)
@@ -253,6 +260,7 @@ func forward(from, to, marker string) {
 }
 
 func TestABrokerBehindATunnel(t *testing.T) {
+	sideBySide(t)
 	// The broker advertises an address at which nothing listens.
 	advertised, reachable := testenv.FreeAddr(), testenv.FreeAddr()
 	l, err := net.Listen("tcp", "127.0.0.1:0")
@@ -288,6 +296,7 @@ func (a advertising) Addr() net.Addr {
 }
 
 func TestDeployStartsNothingWithoutConsent(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(`topics: {"@t": {}}`)
 	w.wrap(words("deploy"), "true").exits(1).says("not started, since", "pass --yes")

@@ -6,6 +6,7 @@ import (
 )
 
 func TestAPageForEachTopic(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(`topics:
   "@events":

@@ -12,6 +12,7 @@ import (
 )
 
 func TestHowStateTopicsFail(t *testing.T) {
+	sideBySide(t)
 	var scattered []string
 	for i := range 30 {
 		scattered = append(scattered, fmt.Sprintf("p0:%d=1", i), fmt.Sprintf("p1:%d=∅", i))
@@ -96,6 +97,7 @@ func TestHowStateTopicsFail(t *testing.T) {
 }
 
 func TestSilencingTheCauseDoesNotHideAStaleKey(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(2)
 	w.put("p0:a=1", "p1:a=∅")
@@ -105,6 +107,7 @@ func TestSilencingTheCauseDoesNotHideAStaleKey(t *testing.T) {
 }
 
 func TestAMissedTombstoneShowsInTheConsumersStore(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1, eagerCleaning...)
 		w.put("a=1", "b=1")
@@ -126,6 +129,7 @@ func TestAMissedTombstoneShowsInTheConsumersStore(t *testing.T) {
 }
 
 func TestKeysLostToRetention(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1, "cleanup.policy=compact,delete")
 		w.put("a=1", "b=1")
@@ -146,6 +150,7 @@ func (w *world) trim(to int64) {
 }
 
 func TestADrillNeedsNoContract(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		delete(w.env, "TOPICGUARD_FILE")
 		w.drill("@s").exits(1).causes("error topic/missing")
@@ -159,6 +164,7 @@ func TestADrillNeedsNoContract(t *testing.T) {
 }
 
 func TestCleanerLagIsInferredAndThenTimed(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		// A ratio of 1 keeps a real cleaner away. The drill is then shown the default.
 		w.stateTopic(2, "segment.ms=60000", "min.cleanable.dirty.ratio=1")
@@ -181,6 +187,7 @@ func TestCleanerLagIsInferredAndThenTimed(t *testing.T) {
 }
 
 func TestAGroupBehindAnExpiringTombstone(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.putAt("@s", time.Now().Add(-20*time.Hour), "a=1", "b=1", "a=∅")
@@ -196,6 +203,7 @@ func TestAGroupBehindAnExpiringTombstone(t *testing.T) {
 }
 
 func TestADrillThatOutlastsTombstonesIsUnknown(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1, "delete.retention.ms=100")
 		w.put(slices.Repeat([]string{"a=1"}, 10)...)
@@ -205,6 +213,7 @@ func TestADrillThatOutlastsTombstonesIsUnknown(t *testing.T) {
 }
 
 func TestHistoryAndRebuild(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")
@@ -235,6 +244,7 @@ func TestHistoryAndRebuild(t *testing.T) {
 }
 
 func TestDataIsShownOnlyWhenAskedFor(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(2)
 	w.put(`secret1={"v":"secret2"}`, "p1:Secret1=∅", `secret3={"v":1}`)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestATopicThatIsLostWhileTheSourceIsReadIsUnknown(t *testing.T) {
+	sideBySide(t)
 	deleted := func(w *world) {
 		w.deleteTopics()
 		w.eventually("the topic is gone", func() bool { return w.partitions("@s") == 0 })
@@ -90,6 +91,7 @@ func faithful(n int) (row, published int)  { return n, n }
 func oneBehind(n int) (row, published int) { return n, n - 1 }
 
 func TestABusyKeyWithWrongValuesIsNoPlainPass(t *testing.T) {
+	sideBySide(t)
 	for name, values := range map[string]habit{
 		"the previous value": oneBehind,
 		"an inverted flag":   func(n int) (int, int) { return n % 2, 1 - n%2 },

@@ -14,6 +14,7 @@ func changeEvent(key, row string) string {
 }
 
 func TestAContractThatStatesNoFormatDetectsWhatADrillWithoutOneDoes(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put(changeEvent(`{"id":1}`, `{"id":1,"v":"__debezium_unavailable_value"}`), changeEvent(`{"a":1,"id":2}`, `{"id":2}`), `{"id":2,"a":1}=∅`)
@@ -29,6 +30,7 @@ func TestAContractThatStatesNoFormatDetectsWhatADrillWithoutOneDoes(t *testing.T
 }
 
 func TestDetectedFormatsChangeTheMeaningOfNoContract(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put(changeEvent(`{"id":1}`, `{"id":1,"v":5}`))
@@ -47,6 +49,7 @@ func TestDetectedFormatsChangeTheMeaningOfNoContract(t *testing.T) {
 }
 
 func TestADeletedValueThatStaysReadableIsCleanerLag(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(2)
 		w.putAt("@s", time.Now().Add(-30*24*time.Hour), "p1:a=1", "p1:b=1", "p1:a=∅", "p1:never=∅")
@@ -62,6 +65,7 @@ func TestADeletedValueThatStaysReadableIsCleanerLag(t *testing.T) {
 }
 
 func TestAdviceToDeleteSaysWhatItAssumes(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1", "b=1")
@@ -83,6 +87,7 @@ func manyKeys(pattern string) (specs []string) {
 }
 
 func TestWhenMostKeysAreOnOneSideOnlyTheContractIsSuspected(t *testing.T) {
+	sideBySide(t)
 	const stale, missing = "error drill/stale suspect-contract ", "error drill/missing suspect-contract "
 	for name, c := range map[string]struct {
 		state         string
@@ -114,6 +119,7 @@ func TestWhenMostKeysAreOnOneSideOnlyTheContractIsSuspected(t *testing.T) {
 }
 
 func TestOneTopicsMistakeDiscardsNoOtherTopicsResults(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.create("@a", 1, "cleanup.policy=compact")
@@ -134,6 +140,7 @@ func TestOneTopicsMistakeDiscardsNoOtherTopicsResults(t *testing.T) {
 }
 
 func TestATopicThatAVariableNamesIsReadWithTheContractsFields(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.create("@other", 1, "cleanup.policy=compact")
@@ -145,6 +152,7 @@ func TestATopicThatAVariableNamesIsReadWithTheContractsFields(t *testing.T) {
 }
 
 func TestAWildcardWhereValuesAreExactGetsAHint(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put(`a={"deleted_at":"2026-01-01"}`)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestCheckAndWatchFailWhileTheNewestDrillFails(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1", "b=1")
@@ -54,6 +55,7 @@ func TestCheckAndWatchFailWhileTheNewestDrillFails(t *testing.T) {
 }
 
 func TestADrillWithNoSourceSaysSoAndClearsNoFailedComparison(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")

@@ -10,6 +10,7 @@ import (
 )
 
 func TestATombstoneThatIsLeftInAnotherPartitionIsNoRepair(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(2, "delete.retention.ms=86400000")
 		written := time.Now().Truncate(time.Second)
@@ -23,6 +24,7 @@ func TestATombstoneThatIsLeftInAnotherPartitionIsNoRepair(t *testing.T) {
 }
 
 func TestATombstoneInAnotherSpellingIsARepairOnlyIfTheValueFollowsItInOnePartition(t *testing.T) {
+	sideBySide(t)
 	const value, tombstone = `{"k":"7"}=2`, `{"k":7}=∅`
 	for name, c := range map[string]struct {
 		records []string
@@ -44,6 +46,7 @@ func TestATombstoneInAnotherSpellingIsARepairOnlyIfTheValueFollowsItInOnePartiti
 }
 
 func TestDifferencesListEveryCopyOfASplitKeyAndTheOneThatStands(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(3)
 	w.putAt("@s", time.Now().Add(-time.Hour), "p0:a=2", "p2:a=∅")

@@ -7,6 +7,7 @@ import (
 )
 
 func TestLeavingOutOneRuleSilencesNoOther(t *testing.T) {
+	sideBySide(t)
 	const toasted = `a={"source":{},"op":"u","before":null,"after":{"v":"__debezium_unavailable_value"}}`
 	for name, c := range map[string]struct {
 		state         string
@@ -40,6 +41,7 @@ func TestLeavingOutOneRuleSilencesNoOther(t *testing.T) {
 }
 
 func TestRowsThatShareAKeyAndAllEqualTheTopicCanBeWaived(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put(`a={"v":1.5}`, `b={"v":2}`)
@@ -49,6 +51,7 @@ func TestRowsThatShareAKeyAndAllEqualTheTopicCanBeWaived(t *testing.T) {
 }
 
 func TestTheHistoryRefusesAPassThatWaivedWhatItCouldNotSee(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")
@@ -58,6 +61,7 @@ func TestTheHistoryRefusesAPassThatWaivedWhatItCouldNotSee(t *testing.T) {
 }
 
 func TestADrillThatOutlastsTombstonesIsUnknownWithoutTheStaleRuleToo(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1, "delete.retention.ms=1")
 	w.put("a=1", "a=1", "a=1")

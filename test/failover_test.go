@@ -43,6 +43,7 @@ func atFirst(want kmsg.Key, act func()) kgo.Opt {
 }
 
 func TestALogThatANewLeaderCutShortIsUnknown(t *testing.T) {
+	sideBySide(t)
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 1, compacted...)
 	g.put("a=1", "b=1")
@@ -96,6 +97,7 @@ func uncleanElection(g *rig) {
 }
 
 func TestATopicThatIsCreatedAgainBeforeItsFirstFetchIsUnknown(t *testing.T) {
+	sideBySide(t)
 	for _, key := range []kmsg.Key{kmsg.DescribeConfigs, kmsg.ListOffsets} {
 		w := fakeWorld(t)
 		w.migration("", "a,1")
@@ -111,6 +113,7 @@ func TestATopicThatIsCreatedAgainBeforeItsFirstFetchIsUnknown(t *testing.T) {
 }
 
 func TestAWriteThatIsAcknowledgedAndLostIsUnknown(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1")
 	w.put("a=1")
@@ -129,6 +132,7 @@ func TestAWriteThatIsAcknowledgedAndLostIsUnknown(t *testing.T) {
 }
 
 func TestGrowthWaitsForABrokerThatIsRestarting(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@s", 1)
 	w.contract(`topics: {"@s": {partitions: 2}}`)
@@ -137,6 +141,7 @@ func TestGrowthWaitsForABrokerThatIsRestarting(t *testing.T) {
 }
 
 func TestAChangeThatLandsAfterTheDeadlineIsReadBack(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@s", 1)
 	w.contract(`topics: {"@s": {partitions: 2}}`)

@@ -253,6 +253,7 @@ func eachFault(t *testing.T, onKafka bool, play func(*testing.T, fault, int)) {
 }
 
 func TestFaultsOnKfake(t *testing.T) {
+	sideBySide(t)
 	eachFault(t, false, func(t *testing.T, f fault, seed int) {
 		t.Parallel()
 		f.play(fakeRig(t), seed)

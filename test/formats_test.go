@@ -61,6 +61,7 @@ func (w *world) contains(text string, parts ...string) {
 }
 
 func TestEveryCommandReportsInEveryFormat(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(`cluster: {disk: 1GiB}
 topics: {"@t": {partitions: 1, config: {retention.bytes: 8MiB, segment.bytes: 4MiB}}}`)
@@ -97,6 +98,7 @@ topics: {"@t": {partitions: 1, config: {retention.bytes: 8MiB, segment.bytes: 4M
 }
 
 func TestDeployShowsTheGroupsThatItWaitedFor(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 2)
 	w.join("@here", "@t")
@@ -111,6 +113,7 @@ groups: {"@here": {topics: ["@t"]}, "@gone": {topics: ["@t"]}}`)
 }
 
 func TestAClustersNamesStayTextInEveryFormat(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		const name = "\x1b[2J\u202e\n::error::<script>]]>`|##[error]"
 		w.create("@t", 1)
@@ -131,6 +134,7 @@ func TestAClustersNamesStayTextInEveryFormat(t *testing.T) {
 }
 
 func TestWatchServesThePage(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.contract(`topics: {"@t": {}}`)

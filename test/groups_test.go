@@ -10,6 +10,7 @@ import (
 )
 
 func TestAClassicGroupIsBlindAfterGrowth(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		w.contract("topics: {\"@t\": {}}\ngroups: {\"@g\": {topics: [\"@t\"]}}")
@@ -24,6 +25,7 @@ func TestAClassicGroupIsBlindAfterGrowth(t *testing.T) {
 }
 
 func TestCommittedOffsetsAreNoCoverage(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 2)
 		w.fill("@t", 10, 0)
@@ -44,6 +46,7 @@ func TestCommittedOffsetsAreNoCoverage(t *testing.T) {
 }
 
 func TestAKIP848GroupIsJudgedByItsAssignments(t *testing.T) {
+	sideBySide(t)
 	scenario := func(w *world) {
 		w.create("@t", 1)
 		w.create("@unread", 2)
@@ -64,6 +67,7 @@ func TestAKIP848GroupIsJudgedByItsAssignments(t *testing.T) {
 }
 
 func TestAShareGroupIsUnknown(t *testing.T) {
+	sideBySide(t)
 	scenario := func(w *world) {
 		w.create("@t", 1)
 		w.contract(`groups: {"@g": {topics: ["@t"]}}`)
@@ -99,6 +103,7 @@ func (w *world) joinRaw(cl *kgo.Client, group, protocolType, topic string, parti
 }
 
 func TestRebalancingAndConnectGroupsAreUnknown(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		cl := w.client()
@@ -114,6 +119,7 @@ func TestRebalancingAndConnectGroupsAreUnknown(t *testing.T) {
 }
 
 func TestGrowthNamesLiveClassicGroupsAndWaitsForThem(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		consumer := w.join("@undeclared", "@t")
@@ -141,6 +147,7 @@ func TestGrowthNamesLiveClassicGroupsAndWaitsForThem(t *testing.T) {
 }
 
 func TestAStrangersRebalanceDoesNotFailAnApply(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.joinRaw(w.client(), "@stranger", "consumer", "@elsewhere", nil)

@@ -47,6 +47,7 @@ func (r result) span(text string) report.Span {
 const oneGroup = "topics: {\"@t\": {config: {segment.ms: 1d}}}\ngroups: {\"@g\": {topics: [\"@t\"]}}"
 
 func TestGuardTimesAConsumersAbsence(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 2, "segment.ms=86400000")
 		w.contract(oneGroup)
@@ -77,6 +78,7 @@ func TestGuardTimesAConsumersAbsence(t *testing.T) {
 }
 
 func TestGuardRemembersWhatHealed(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1, "segment.ms=86400000")
 		w.contract(`topics: {"@t": {config: {segment.ms: 1d}}}`)
@@ -112,6 +114,7 @@ func TestGuardRemembersWhatHealed(t *testing.T) {
 }
 
 func TestAConsumerThatHoldsAndDoesNothingIsStalled(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(2)
 		w.contract(`groups: {"@g": {topics: ["@s"]}}`)
@@ -133,6 +136,7 @@ func TestAConsumerThatHoldsAndDoesNothingIsStalled(t *testing.T) {
 }
 
 func TestAStallThatCannotBeLookedIntoIsUnknown(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.contract(`groups: {"@g": {topics: ["@s"]}}`)

@@ -172,6 +172,7 @@ func TestSigningInWithIAM(t *testing.T) {
 }
 
 func TestTheLibraryLinksNoAWS(t *testing.T) {
+	sideBySide(t)
 	out, err := exec.Command("go", "list", "-deps", "..").Output()
 	if deps := string(out); err != nil || !strings.Contains(deps, "internal/kafka") || strings.Contains(deps, "github.com/aws/") {
 		t.Errorf("%v: %s", err, out)

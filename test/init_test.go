@@ -25,6 +25,7 @@ func (r result) lacks(texts ...string) result {
 }
 
 func TestADraftOfAHealthyClusterPassesCheck(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		week := []string{"retention.ms=604800000", "segment.bytes=4194304"}
 		w.create("@orders", 3, week...)
@@ -71,6 +72,7 @@ func TestADraftOfAHealthyClusterPassesCheck(t *testing.T) {
 }
 
 func TestADraftSaysWhatWasDenied(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		w.create("@open", 1)
 		w.create("@secret", 1, "retention.ms=5000")
@@ -80,6 +82,7 @@ func TestADraftSaysWhatWasDenied(t *testing.T) {
 }
 
 func TestADraftSaysWhatCouldNotBeRead(t *testing.T) {
+	sideBySide(t)
 	for key, want := range map[kmsg.Key]string{kmsg.DescribeConfigs: "# INCOMPLETE: @t:", kmsg.ListGroups: "# INCOMPLETE: listing groups", kmsg.DescribeGroups: "# INCOMPLETE: group @g:"} {
 		w := fakeWorld(t)
 		w.create("@t", 1)
@@ -94,6 +97,7 @@ func TestADraftSaysWhatCouldNotBeRead(t *testing.T) {
 }
 
 func TestADraftWaitsForARebalanceAndThenSaysSo(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.joinRaw(w.client(), "@g", "consumer", "@t", nil)
@@ -113,6 +117,7 @@ spec:
 `
 
 func TestStrimziFilesAreAppliedAndJudged(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		file := w.write("topicguard.yaml", w.name(strimziTopic))
@@ -133,6 +138,7 @@ func TestStrimziFilesAreAppliedAndJudged(t *testing.T) {
 }
 
 func TestWrittenWaiversLeaveOnlyNewFindings(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@a", 1, "retention.ms=1000", "segment.ms=7000")
 	const contract = `topics: {"@a": {config: {retention.ms: 2s, segment.ms: 7s}}}

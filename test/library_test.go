@@ -17,6 +17,7 @@ import (
 )
 
 func TestTheLibraryOnAClientThatAutoCreates(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@full", 1)
 		w.fill("@full", 1, 0)
@@ -50,6 +51,7 @@ groups: {"@g": {topics: ["@t", "@full"], expect: offsets, max_lag: 5}}`)
 }
 
 func TestAFindingOfTheLibraryHasItsCauseAndPlace(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 2)
 	w.contract(`topics: {"@t": {partitions: 1}}`)
@@ -63,6 +65,7 @@ func TestAFindingOfTheLibraryHasItsCauseAndPlace(t *testing.T) {
 }
 
 func TestACancelledEnsureReturnsTheStepsThatItTook(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(`topics: {"@t": {}}`)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -80,6 +83,7 @@ func TestACancelledEnsureReturnsTheStepsThatItTook(t *testing.T) {
 }
 
 func TestEnsureCanLeaveOtherOwnersTopicsAlone(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@paid", 1, "max.message.bytes=3000000")
 	w.contract(olderContract)
@@ -97,6 +101,7 @@ func TestEnsureCanLeaveOtherOwnersTopicsAlone(t *testing.T) {
 }
 
 func TestTheLibraryPullsInNoBrokerAndNoDriver(t *testing.T) {
+	sideBySide(t)
 	out, err := exec.Command("go", "list", "-deps", "github.com/topicguard/topicguard").Output()
 	if err != nil || !strings.Contains(string(out), "pkg/kgo") {
 		t.Fatal(err)

@@ -1,8 +1,12 @@
 package test
 
 import (
+	"flag"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -22,6 +26,8 @@ var (
 	worlds      atomic.Int64
 )
 
+const scenariosPerCore = 5
+
 func TestMain(m *testing.M) {
 	// The test binary doubles as the command, for tests that need a process of its own.
 	if os.Getenv("TEST_AS_COMMAND") != "" {
@@ -29,11 +35,28 @@ func TestMain(m *testing.M) {
 		saveStatus()
 		os.Exit(code)
 	}
+	if !onRealServers() {
+		// Most scenarios wait far more than they compute. A -parallel on the command line is parsed later, and wins.
+		_ = flag.Set("test.parallel", strconv.Itoa(scenariosPerCore*runtime.GOMAXPROCS(0)))
+		debug.SetGCPercent(400)
+	}
 	code := m.Run()
 	for _, cleanup := range cleanups {
 		cleanup()
 	}
 	os.Exit(code)
+}
+
+func onRealServers() bool {
+	return len(testenv.KafkaVersions())+len(testenv.Databases()) > 0 || testenv.WantsSpring() || testenv.WantsKcat()
+}
+
+// sideBySide lets a test run beside others, unless they would share real servers.
+// A test that sets a variable or the working folder cannot call it.
+func sideBySide(t *testing.T) {
+	if !onRealServers() {
+		t.Parallel()
+	}
 }
 
 // sized returns the quick size of a long test, or with TEST_FULL the full one.

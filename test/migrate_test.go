@@ -105,6 +105,7 @@ func (r result) writes(values, tombstones, reemitted int64) result {
 }
 
 func TestPublishCarriesUpdatesAndDeletes(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.migration("", "ann-a,42", "ann-b,42", "bob,7", "cy,8", "probe,9")
 		w.put("ann-a=1", "p1:bob=1", "cy=1")
@@ -142,6 +143,7 @@ func TestPublishCarriesUpdatesAndDeletes(t *testing.T) {
 }
 
 func TestCollisionsAndBadMappings(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1", "b,1", "twice,2", "twice,3", "hole,", "odd,x")
 	w.put(`a={"n":2}`, "twice={}", "hole={}", "odd={}")
@@ -161,6 +163,7 @@ func TestCollisionsAndBadMappings(t *testing.T) {
 }
 
 func TestPublishWritesAgainWhatItOvertook(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.migration("", "a,1", "b,2", "c,3", "d,4")
 		w.put("a=1", "b=1")
@@ -198,6 +201,7 @@ func TestPublishWritesAgainWhatItOvertook(t *testing.T) {
 }
 
 func TestFollowKeepsCarryingAndExcludesOtherWriters(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("mapping: {field: id}")
 	w.put(`a={"id":1}`, `b={"id":2}`)
@@ -223,6 +227,7 @@ func TestFollowKeepsCarryingAndExcludesOtherWriters(t *testing.T) {
 }
 
 func TestEveryGateOfCutoverAndRetire(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.migration(`consumers: {"@old": "@moved"}`, "a,1", "b,2")
 		w.put("a=1", "p1:b=1", "p1:junk=1")
@@ -289,6 +294,7 @@ func TestEveryGateOfCutoverAndRetire(t *testing.T) {
 }
 
 func TestPublishDeletesNothingOnAGuess(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1", "x,2", "y,2")
 	w.put("a=1", "x=1")
@@ -309,6 +315,7 @@ func TestPublishDeletesNothingOnAGuess(t *testing.T) {
 }
 
 func TestAfterTheCutoverPublishBringsNothingBack(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1")
 	w.put("a=1", "late=1")
@@ -331,6 +338,7 @@ func TestAfterTheCutoverPublishBringsNothingBack(t *testing.T) {
 }
 
 func TestRollbackBringsNoDeletedUserBack(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1", "b,1")
 	w.put("a=1")
@@ -340,6 +348,7 @@ func TestRollbackBringsNoDeletedUserBack(t *testing.T) {
 }
 
 func TestMigrateRefusesTheWrongTopics(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,"+k1)
 	w.put("a=1")
@@ -360,6 +369,7 @@ func TestMigrateRefusesTheWrongTopics(t *testing.T) {
 }
 
 func TestAMigrationWithinOneTopic(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.rows("db", "1=2", "2=1")
@@ -379,6 +389,7 @@ func TestAMigrationWithinOneTopic(t *testing.T) {
 }
 
 func TestRollbackBeforeRetire(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1", "b,2", "c,3", "d,4")
 	w.put("a=1", "p1:b=1", "c=1", "d=1")
@@ -391,6 +402,7 @@ func TestRollbackBeforeRetire(t *testing.T) {
 }
 
 func TestAReleasedRecordStillOpensAndItsWeekIsCounted(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("")
 	sample, err := os.ReadFile("../internal/cli/testdata/v1/m.migration.json")
@@ -418,6 +430,7 @@ func (w *world) topicID(topic string) string {
 }
 
 func TestTheRunbook(t *testing.T) {
+	sideBySide(t)
 	page, err := os.ReadFile(filepath.Join("..", "docs", "runbook.md"))
 	if err != nil {
 		t.Fatal(err)

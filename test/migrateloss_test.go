@@ -60,6 +60,7 @@ func (w *world) keepRecord() (restore func()) {
 }
 
 func TestPublishFromACopyMadeBeforeRetireDeletesNothing(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.publishedUsers(eagerCleaning...)
 		beforeCutover := w.keepRecord()
@@ -88,6 +89,7 @@ func (w *world) cleanOldTopic() {
 }
 
 func TestPublishHoldsWhatAnotherMigrationRetired(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1", "b,2")
 	w.put("a=1", "b=1")
@@ -100,6 +102,7 @@ func TestPublishHoldsWhatAnotherMigrationRetired(t *testing.T) {
 }
 
 func TestPublishCarriesADeleteWhoseTombstoneIsPurged(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.publishedUsers(eagerCleaning...)
 		w.put("u7=∅")
@@ -113,6 +116,7 @@ func TestPublishCarriesADeleteWhoseTombstoneIsPurged(t *testing.T) {
 }
 
 func TestALargeShareOfDeletesIsHeld(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.publishedUsers()
 	w.put(numbered("u%d=∅", 1, 10)...)
@@ -133,6 +137,7 @@ func TestALargeShareOfDeletesIsHeld(t *testing.T) {
 }
 
 func TestKeysThatRetentionTookAreNotDeleted(t *testing.T) {
+	sideBySide(t)
 	for _, lost := range []int64{1, 99} {
 		everywhere(t, func(w *world) {
 			w.publishedUsers("cleanup.policy=delete")
@@ -150,6 +155,7 @@ func TestKeysThatRetentionTookAreNotDeleted(t *testing.T) {
 }
 
 func TestATombstoneCountsEvenWhereRetentionWorks(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.publishedUsers("cleanup.policy=compact,delete")
 	w.put("u7=∅")
@@ -157,6 +163,7 @@ func TestATombstoneCountsEvenWhereRetentionWorks(t *testing.T) {
 }
 
 func TestADamagedMappingIsHeldAndItsCellsAreNamed(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.publishedUsers()
 	before := w.folded("@new")
@@ -190,6 +197,7 @@ func TestADamagedMappingIsHeldAndItsCellsAreNamed(t *testing.T) {
 }
 
 func TestFormattedCellsAreHeldAtFirst(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1")
 	w.put("a=1", "b=1")
@@ -200,6 +208,7 @@ func TestFormattedCellsAreHeldAtFirst(t *testing.T) {
 }
 
 func TestDamagedCellsAreHeldAtFirstAndInARollback(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1.0")
 	w.put("a=1")
@@ -220,6 +229,7 @@ func TestDamagedCellsAreHeldAtFirstAndInARollback(t *testing.T) {
 }
 
 func TestRetireWarnsOfOpenGatesOrRequiresThem(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.readyToRetire()
 	w.migrate("status --format text").exits(0).says("4 of 7 gates left")
@@ -258,6 +268,7 @@ func (w *world) putLarge(topic, key string, value []byte, codec kgo.CompressionC
 }
 
 func TestWhateverTheTopicAcceptsIsMigratedAndRolledBack(t *testing.T) {
+	sideBySide(t)
 	for name, c := range map[string]struct {
 		limit string
 		size  int
@@ -290,6 +301,7 @@ func TestWhateverTheTopicAcceptsIsMigratedAndRolledBack(t *testing.T) {
 }
 
 func TestRetireMakesSureThatItCouldBeUndone(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.migration("", "a,1", "b,2")
 		w.alter("@s", "max.message.bytes=5000")
@@ -308,6 +320,7 @@ func TestRetireMakesSureThatItCouldBeUndone(t *testing.T) {
 }
 
 func TestReplacedRecordsAreInPlaceBeforeTheFirstTombstone(t *testing.T) {
+	sideBySide(t)
 	for step, prepare := range map[string]func(*world){
 		"publish":  func(w *world) { w.put("a=∅") },
 		"retire":   func(*world) {},
@@ -332,6 +345,7 @@ func TestReplacedRecordsAreInPlaceBeforeTheFirstTombstone(t *testing.T) {
 }
 
 func TestARetireThatGoesOnLooksAtTheNewKeysAgain(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.readyToRetire()
 	denied := w.fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.TopicAuthorizationFailed, Count: -1})
@@ -343,6 +357,7 @@ func TestARetireThatGoesOnLooksAtTheNewKeysAgain(t *testing.T) {
 }
 
 func TestRetireFromACopyMadeBeforeARollbackErasesNothing(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.readyToRetire()
 	restore := w.keepRecord()
@@ -356,6 +371,7 @@ func TestRetireFromACopyMadeBeforeARollbackErasesNothing(t *testing.T) {
 }
 
 func TestARollbackThatCannotJudgeAKeyFailsUntilItCan(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.readyToRetire()
 	w.putNew("1=∅")

@@ -45,6 +45,7 @@ func wrongKeys(logs []partitionLog, rows map[string]string, home func(key string
 }
 
 func TestADrillListsTheKeysThatAConsumerWithOneMapGetsWrong(t *testing.T) {
+	sideBySide(t)
 	for seed := range uint64(sized(12, 300)) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			w, random := fakeWorld(t), rand.New(rand.NewPCG(seed, 0))

@@ -14,6 +14,7 @@ import (
 )
 
 func TestAnEmptyNameIsAWrongCall(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.state("")
@@ -31,6 +32,7 @@ func TestAnEmptyNameIsAWrongCall(t *testing.T) {
 }
 
 func TestAPasswordInTheWrongPlaceReachesNoOutput(t *testing.T) {
+	sideBySide(t)
 	const password = `hunter2`
 	w := fakeWorld(t)
 	w.stateTopic(1)
@@ -66,6 +68,7 @@ func TestAPasswordInTheWrongPlaceReachesNoOutput(t *testing.T) {
 }
 
 func TestDifferencesHoldNoControlCharacters(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a\u202e\u009bb=1")
@@ -79,6 +82,7 @@ func TestDifferencesHoldNoControlCharacters(t *testing.T) {
 }
 
 func TestNoUnfinishedFileOutlastsTheNextRun(t *testing.T) {
+	sideBySide(t)
 	if runtime.GOOS == "windows" {
 		return
 	}

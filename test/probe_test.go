@@ -100,6 +100,7 @@ func honour(store *sync.Map, r *kgo.Record) {
 }
 
 func TestAProbeOfTheBrokerPath(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(12)
 		w.put("other=1", "p3:foobar=1", "p3:foobar=∅")
@@ -117,6 +118,7 @@ func TestAProbeOfTheBrokerPath(t *testing.T) {
 }
 
 func TestAProbeJudgesAConsumerWithADatabase(t *testing.T) {
+	sideBySide(t)
 	withDatabases(t, func(w *world, db *sql.DB, _ string) {
 		w.exec(db, "create table t (k varchar(20))")
 		w.stateTopic(1)
@@ -149,6 +151,7 @@ func TestAProbeJudgesAConsumerWithADatabase(t *testing.T) {
 }
 
 func TestAProbeJudgesAConsumerBehindHTTP(t *testing.T) {
+	sideBySide(t)
 	for name, c := range map[string]struct {
 		handle     func(*sync.Map, *kgo.Record)
 		rule, says string
@@ -185,6 +188,7 @@ func TestAProbeJudgesAConsumerBehindHTTP(t *testing.T) {
 }
 
 func TestAProbeSeesAKeyComeBack(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	var writes atomic.Int64
@@ -205,6 +209,7 @@ func TestAProbeSeesAKeyComeBack(t *testing.T) {
 }
 
 func TestAProbeThatCannotObserveIsUnknown(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
@@ -234,6 +239,7 @@ func (w *world) putMarked(spec, mark string) {
 }
 
 func TestAProbeRefusesRealData(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(12)
 		w.probed("")
@@ -259,6 +265,7 @@ func TestAProbeRefusesRealData(t *testing.T) {
 }
 
 func TestAProbeRefusesAWrongCall(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.probed("")
 	w.probe("--skip topic").exits(1).finds("error topic/missing @s")
@@ -299,6 +306,7 @@ func atWrite(n int64, act func()) kgo.Opt {
 }
 
 func TestAnInterruptedProbeDeletesItsKey(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.probed("")
@@ -311,6 +319,7 @@ func TestAnInterruptedProbeDeletesItsKey(t *testing.T) {
 }
 
 func TestAProbePutsBackAValueThatItOvertook(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.probed("")
@@ -324,6 +333,7 @@ func TestAProbePutsBackAValueThatItOvertook(t *testing.T) {
 }
 
 func TestAProbeAsksOnATerminal(t *testing.T) {
+	sideBySide(t)
 	for answer, want := range map[string]string{"n": "", "y": "foobar=∅/probe"} {
 		w := fakeWorld(t)
 		w.stateTopic(1)

@@ -69,6 +69,7 @@ func racesLost(r result) (n int) {
 }
 
 func TestApplyLosesEveryRaceAndStillConverges(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		topics, raced := w.shop("t", 30), 0
 		var once sync.Once
@@ -98,6 +99,7 @@ func TestApplyLosesEveryRaceAndStillConverges(t *testing.T) {
 }
 
 func TestApplyAgainstFreelyRacingConsumers(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		random, rounds, lost := rand.New(rand.NewPCG(1, 2)), sized(10, 100), 0
 		for round := range rounds {
@@ -127,6 +129,7 @@ func TestApplyAgainstFreelyRacingConsumers(t *testing.T) {
 }
 
 func TestSeveralAppliesAtOnce(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		topics := w.shop("t", 30)
 		for _, topic := range topics[:10] {
@@ -146,6 +149,7 @@ func TestSeveralAppliesAtOnce(t *testing.T) {
 }
 
 func TestApplyKilledAtEachRequestConverges(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		for last := 1; ; last++ {
 			topics := w.shop(fmt.Sprint("k", last), 3)

@@ -57,6 +57,7 @@ func farCluster(t *testing.T, brokers int) (w *world, advertised, reachable []st
 }
 
 func TestAnUnreachableAdvertisedAddressIsNamedWithoutAWait(t *testing.T) {
+	sideBySide(t)
 	for line, exit := range map[string]int{"check": 3, "apply --yes": 1, "plan": 0, "drill t": 3, "check --topic t --only topic/missing,config/drift": 0} {
 		t.Run(line, func(t *testing.T) {
 			t.Parallel()
@@ -76,6 +77,7 @@ func TestAnUnreachableAdvertisedAddressIsNamedWithoutAWait(t *testing.T) {
 }
 
 func TestWithTLSNothingIsSentInPlaintext(t *testing.T) {
+	sideBySide(t)
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	w := newWorld(t, testenv.FreeAddr())
 	w.must(err)
@@ -103,6 +105,7 @@ func TestWithTLSNothingIsSentInPlaintext(t *testing.T) {
 }
 
 func TestABrokerThatComesLateIsWaitedFor(t *testing.T) {
+	sideBySide(t)
 	const late = 4500 * time.Millisecond // longer than a wrong address is given
 	always := func() bool { return true }
 	t.Run("behind a proxy", func(t *testing.T) {

@@ -32,6 +32,7 @@ var noConfigs = tap(func(key kmsg.Key, _ []byte) error {
 })
 
 func TestDrillRefusesWhatWouldProveNothing(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")
@@ -47,6 +48,7 @@ func TestDrillRefusesWhatWouldProveNothing(t *testing.T) {
 }
 
 func TestADrillOfOneEmptySideOrOneKey(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.rows("db", "a=1")
@@ -58,6 +60,7 @@ func TestADrillOfOneEmptySideOrOneKey(t *testing.T) {
 }
 
 func TestADrillThatIsDeniedAReadIsUnknown(t *testing.T) {
+	sideBySide(t)
 	for key, c := range map[kmsg.Key]struct {
 		err  *kerr.Error
 		want string
@@ -78,6 +81,7 @@ func TestADrillThatIsDeniedAReadIsUnknown(t *testing.T) {
 }
 
 func TestMigrateIsUnknownWhereItCannotSee(t *testing.T) {
+	sideBySide(t)
 	for name, c := range map[string]struct {
 		fault kfake.Fault
 		steps []string
@@ -115,6 +119,7 @@ func (w *world) readyToRetire() {
 }
 
 func TestOldKeysThatAreWrittenAfterTheCutover(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.readyToRetire()
 	w.put("a=1")
@@ -132,6 +137,7 @@ func TestOldKeysThatAreWrittenAfterTheCutover(t *testing.T) {
 }
 
 func TestPublishAfterRetireAndRollbackWithoutItsFile(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.readyToRetire()
 	w.must(os.Remove(w.migrate("retire --yes").exits(0).Migration.Backup))
@@ -142,6 +148,7 @@ func TestPublishAfterRetireAndRollbackWithoutItsFile(t *testing.T) {
 }
 
 func TestCutoverWarnsOfWhatItLeaves(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1", "b,2")
 	w.put("a=1")
@@ -152,6 +159,7 @@ func TestCutoverWarnsOfWhatItLeaves(t *testing.T) {
 }
 
 func TestMigrateRefusesAnotherRecordOrAnUnfitMapping(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.readyToRetire()
 	record, err := os.ReadFile(w.path("m.migration.json"))
@@ -168,6 +176,7 @@ func TestMigrateRefusesAnotherRecordOrAnUnfitMapping(t *testing.T) {
 }
 
 func TestPublishWritesNothingWhileAKeyWouldBeSplit(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,"+k1, "b,2")
 	w.grow("@new", 10)
@@ -177,6 +186,7 @@ func TestPublishWritesNothingWhileAKeyWouldBeSplit(t *testing.T) {
 }
 
 func TestProbeRefusesAnUnfitSection(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.serve(func(rw http.ResponseWriter, _ *http.Request) { rw.WriteHeader(http.StatusFound) })
@@ -197,6 +207,7 @@ func TestProbeRefusesAnUnfitSection(t *testing.T) {
 }
 
 func TestAProbeThatStoppedOrCouldNotTimeIsNoPass(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.probed(w.serve(http.NotFound), "gates: {tombstone_p95: 100ms}")
@@ -217,6 +228,7 @@ func TestAProbeThatStoppedOrCouldNotTimeIsNoPass(t *testing.T) {
 }
 
 func TestAWriterRefusesEmptyJSONKeysAndNoContract(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.state("key: {format: json}")
@@ -235,6 +247,7 @@ func TestAWriterRefusesEmptyJSONKeysAndNoContract(t *testing.T) {
 }
 
 func TestOnlyAPersonAtATerminalCanAgree(t *testing.T) {
+	sideBySide(t)
 	for redirected, partitions := range map[string]int{"": 3, "stdin": 1, "stderr": 1} {
 		w := fakeWorld(t)
 		w.create("@t", 1)
@@ -264,6 +277,7 @@ func TestOnlyAPersonAtATerminalCanAgree(t *testing.T) {
 }
 
 func TestRefusalsOfFlagsAndClusters(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(`topics: {"@t": {}}`)
 	for flags, why := range map[string]string{
@@ -276,6 +290,7 @@ func TestRefusalsOfFlagsAndClusters(t *testing.T) {
 }
 
 func TestGrowthIsNotProvedWhileItsReadersCannotBeListed(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.contract(`topics: {"@t": {partitions: 2}}`)
@@ -284,6 +299,7 @@ func TestGrowthIsNotProvedWhileItsReadersCannotBeListed(t *testing.T) {
 }
 
 func TestADraftSparesAFileThatAppearedMeanwhile(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.rehearse("--write", "sh", "-c", `"$0" as-app "create t 1 1" && echo mine > "$1"`, w.self(), w.path("topicguard.yaml")).exits(1)
 	w.drafted("mine\n")

@@ -100,6 +100,7 @@ const (
 )
 
 func TestFramedRecordsEqualTheirRows(t *testing.T) {
+	sideBySide(t)
 	eachSample(t, func(w *world, _ []*kgo.Record, key, value string) {
 		db := w.sqlite("db", usersTable, fmt.Sprintf("insert into t values (1, 'Ann', '', "+userRest, "null"), fmt.Sprintf("insert into t values (2, 'Bo', 'gold', "+userRest, "'b'"))
 		w.state(key + ", " + value + ", source: {url: 'sqlite:db', table: t, key: id}")
@@ -140,6 +141,7 @@ func TestFramedRecordsEqualTheirRows(t *testing.T) {
 }
 
 func TestAFramedTopicEqualsItsMirror(t *testing.T) {
+	sideBySide(t)
 	eachSample(t, func(w *world, records []*kgo.Record, key, value string) {
 		w.create("@copy", 3, "cleanup.policy=compact")
 		for i, r := range records {
@@ -153,6 +155,7 @@ func TestAFramedTopicEqualsItsMirror(t *testing.T) {
 }
 
 func TestWhatGoesWrongWithARegistry(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	fake, records := w.registry("avro")
 	w.stateTopic(1)
@@ -181,6 +184,7 @@ func TestWhatGoesWrongWithARegistry(t *testing.T) {
 }
 
 func TestChangeEventsInAvro(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	_, records := w.registry("events")
 	w.stateTopic(1)
@@ -196,6 +200,7 @@ func TestChangeEventsInAvro(t *testing.T) {
 }
 
 func TestAProbeWritesThroughTheRegistry(t *testing.T) {
+	sideBySide(t)
 	eachSample(t, func(w *world, records []*kgo.Record, key, value string) {
 		probe := func(id string) {
 			w.state(key + ", " + value + `, probe: {key: '{"id": ` + id + `}', values: ['{"name": "a"}', '{"name": "b"}']}`)
@@ -213,6 +218,7 @@ func TestAProbeWritesThroughTheRegistry(t *testing.T) {
 }
 
 func TestKeysThatOnlyAHeaderTellsApartAreOneToTheBroker(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	_, records := w.registry("avro-header")
 	w.stateTopic(1)
@@ -227,6 +233,7 @@ migrations: {m: {from: "@s", to: "@s", old_pattern: a, new_pattern: b, mapping: 
 }
 
 func TestAPlaceholderIsFoundThoughTheSourceHasItToo(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put(`{"id":1}={"id":1,"body":"__debezium_unavailable_value"}`)
@@ -258,6 +265,7 @@ func (w *world) records(topic string) (all []*kgo.Record) {
 }
 
 func TestFramedKeysMigrateThereAndBack(t *testing.T) {
+	sideBySide(t)
 	eachSample(t, func(w *world, records []*kgo.Record, key, value string) {
 		w.create("@by-name", 2, "cleanup.policy=compact", "retention.ms=-1")
 		w.create("@by-id", 2, "cleanup.policy=compact", "retention.ms=-1")
@@ -294,6 +302,7 @@ migrations:
 }
 
 func TestWhatOnlyChangeEventsCanHaveWrong(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	event := func(op, row string) string {

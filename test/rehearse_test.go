@@ -62,6 +62,7 @@ func (w *world) springApp(flags ...string) []string {
 }
 
 func TestRehearseDraftsASpringAppAndNoticesAChangedBean(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	if r := w.rehearse("--write", w.springApp("--shop.replicas=3")...).exits(0); strings.Contains(r.stdout, "ERROR") {
 		t.Fatalf("the embedded broker upset the app: %s", r)
@@ -96,6 +97,7 @@ groups:
 }
 
 func TestRehearseRecordsASpringOwnerThatStartsAfterItsConsumer(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.contract("topics: {orders: {partitions: 3, replicas: 1, config: {retention.ms: 7d, retention.bytes: 8MiB, segment.bytes: 4MiB}}}")
 	script := []string{"sh", "-c", `"$0" as-app "autocreate orders" && exec "$@"`, w.self()}
@@ -103,6 +105,7 @@ func TestRehearseRecordsASpringOwnerThatStartsAfterItsConsumer(t *testing.T) {
 }
 
 func TestRaceCatchesKafkaAdmin(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	delete(w.env, "TOPICGUARD_FILE")
 	var want []string
@@ -130,6 +133,7 @@ topics:
 }
 
 func TestRace(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	delete(w.env, "TOPICGUARD_FILE")
 	const declare = "declare t 3 1 retention.ms=1000 segment.ms=604800000"
@@ -141,6 +145,7 @@ func TestRace(t *testing.T) {
 }
 
 func TestRehearseRecordsEveryWayToDeclareAndRead(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	steps := []string{
 		"validate dry 1 1", "create scratch 1 1", "delete scratch", "set absent retention.ms=1",
@@ -192,6 +197,7 @@ groups:
 }
 
 func TestRehearseComparesInBothDirections(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.contract(`topics:
   same: {config: {cleanup.policy: [compact, delete], min.cleanable.dirty.ratio: 0.50}}
@@ -212,6 +218,7 @@ groups:
 }
 
 func TestRehearseHonoursScopeAndWaivers(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.contract(`topics:
   mine: {owner: me, partitions: 2}
@@ -230,6 +237,7 @@ environments: {prod: {prefix: {topics: prod.}}}`)
 }
 
 func TestWhatRehearseCannotSeeIsUnknown(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.contract("topics: {t: {partitions: 2}}\nwaivers: [{rule: rehearse, reason: all}]")
 	w.acts("").exits(3).says("declared no topic and used no group")
@@ -242,6 +250,7 @@ func TestWhatRehearseCannotSeeIsUnknown(t *testing.T) {
 }
 
 func TestRehearsePassesOnTheAppsFailureAndWritesNoDraft(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	r := w.acts("--write", "create t 1 1", "exit 7").exits(7).finds("unknown rehearse/differs")
 	if r.CommandExit == nil || *r.CommandExit != 7 {
@@ -255,6 +264,7 @@ func TestRehearsePassesOnTheAppsFailureAndWritesNoDraft(t *testing.T) {
 }
 
 func TestRehearseRefuses(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	for _, flags := range []string{"", "--write --race", "--write --topic t", "--write -f -", "--write -f " + w.dir, "--write -f " + w.path("no/file.yaml")} {
 		w.acts(flags, "exit 7").exits(2)
@@ -275,6 +285,7 @@ func TestRehearseRefuses(t *testing.T) {
 }
 
 func TestRehearseStopsAnIdleAppAndItsChildren(t *testing.T) {
+	sideBySide(t)
 	if runtime.GOOS == "windows" {
 		t.Skip("needs a shell")
 	}

@@ -6,6 +6,7 @@ import (
 )
 
 func TestRehearseSeesTheCreateOfATopicThatTheAppShouldOnlyRead(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.contract(`topics: {mine: {owner: me}, theirs: {owner: them, partitions: 3}}
 groups: {reader: {owner: me, topics: [theirs, unlisted]}}`)
@@ -22,6 +23,7 @@ groups: {reader: {owner: me, topics: [theirs, unlisted]}}`)
 }
 
 func TestRehearseSeesASpringBeanForAnotherOwnersTopic(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.contract(`topics: {orders: {owner: them, partitions: 3}, payments: {owner: them, partitions: 3}, customers: {owner: them, partitions: 6}}
 groups: {billing: {owner: me, topics: [orders, payments, customers]}}`)

@@ -16,6 +16,7 @@ func (w *world) omitsATopic(flags string, app ...string) {
 }
 
 func TestRehearseSeesATopicThatLibrdkafkaLeavesOutOfItsSubscription(t *testing.T) {
+	sideBySide(t)
 	if !testenv.WantsKcat() {
 		t.Skip("needs kcat: set TEST_KCAT")
 	}
@@ -24,6 +25,7 @@ func TestRehearseSeesATopicThatLibrdkafkaLeavesOutOfItsSubscription(t *testing.T
 }
 
 func TestRehearseSeesATopicThatIsLeftOutOfASubscriptionWhileAbsent(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.omitsATopic("", w.self(), "as-app", "subscribe g listed omitted")
 
@@ -36,6 +38,7 @@ func TestRehearseSeesATopicThatIsLeftOutOfASubscriptionWhileAbsent(t *testing.T)
 }
 
 func TestRehearseDraftsWhatAnAppOnlyWritesOrReadsWithoutAGroup(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	steps := []string{"create own 1 1", "produce own", "assign own", "produce out", "assign rates"}
 	w.acts("--write --owner shop", steps...).exits(0)
@@ -52,6 +55,7 @@ topics:
 }
 
 func TestATopicThatIsReadWithoutAGroupCanStillLoseTheRace(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.contract("topics: {rates: {partitions: 2, read_without_group: true}}")
 	w.acts("", "declare rates 2 1", "assign rates").exits(0)
@@ -60,6 +64,7 @@ func TestATopicThatIsReadWithoutAGroupCanStillLoseTheRace(t *testing.T) {
 }
 
 func TestRehearseRunsAnAppOnceIfItFindsAllThatItAsksFor(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.contract("topics: {t: }\ngroups: {g: {topics: [t]}}")
 	if r := w.acts("", "declare t 1 1", "subscribe g t", "produce t").exits(0); strings.Contains(r.stderr, "the app again") {

@@ -29,6 +29,7 @@ func (w *world) begin(id string, specs ...string) *kgo.Client {
 const patient = "--timeout 1h"
 
 func TestReplayEndsOnMarkersAndAbortedData(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.state("")
@@ -45,6 +46,7 @@ func TestReplayEndsOnMarkersAndAbortedData(t *testing.T) {
 }
 
 func TestReplayWaitsForAnOpenTransaction(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.state("")
@@ -57,6 +59,7 @@ func TestReplayWaitsForAnOpenTransaction(t *testing.T) {
 }
 
 func TestReplayEndsOnEmptyPartitions(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(3, "cleanup.policy=compact,delete")
 		w.state("")
@@ -67,6 +70,7 @@ func TestReplayEndsOnEmptyPartitions(t *testing.T) {
 }
 
 func TestReplayCrossesWhatTheCleanerLeft(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1, eagerCleaning...)
 		w.state("")
@@ -82,6 +86,7 @@ func TestReplayCrossesWhatTheCleanerLeft(t *testing.T) {
 }
 
 func TestEveryCompressionIsRead(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.state("")
@@ -97,8 +102,9 @@ func TestEveryCompressionIsRead(t *testing.T) {
 }
 
 func TestAKeyThatTheCleanerMovesPastTheEndIsNotMissing(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
-		w.stateTopic(1, eagerCleaning[:2]...)
+		w.stateTopic(1, eagerCleaning[:2:2]...)
 		w.put("a=1", "b=1")
 		w.state(statedFormats)
 		var once sync.Once
@@ -116,6 +122,7 @@ func TestAKeyThatTheCleanerMovesPastTheEndIsNotMissing(t *testing.T) {
 }
 
 func TestAReplayThatCannotFinishIsUnknown(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.put("a=1")
@@ -147,6 +154,7 @@ func TestAReplayThatCannotFinishIsUnknown(t *testing.T) {
 }
 
 func TestEmptyAnswersAreNotTheEndOfTheLog(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")

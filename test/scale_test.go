@@ -32,6 +32,7 @@ func (w *world) countRequests(line string) (total int) {
 }
 
 func TestALargeCheckIsBatched(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.bigShop(5000)
 	if n := w.countRequests("check --timeout 5m"); n > 30 {

@@ -65,6 +65,7 @@ func (w *world) within(run func(context.Context)) {
 }
 
 func TestSigningInToTheEmbeddedBroker(t *testing.T) {
+	sideBySide(t)
 	server := newWorld(t, testenv.FreeAddr()).credential("broker")
 	c := kfake.MustCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.Superuser("PLAIN", "al", "hunter2"),
 		kfake.TLS(&tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{server.cert.Raw}, PrivateKey: server.key}}}))
@@ -140,6 +141,7 @@ func (w *world) tokenEndpoint() string {
 }
 
 func TestSigningInToApacheKafka(t *testing.T) {
+	sideBySide(t)
 	onOwnKafka(t, func(w *world, start func([]string, ...string) *testenv.Kafka) {
 		server, client, stranger := w.credential("broker"), w.credential("client"), w.credential("stranger")
 		mutual, scram, bare, far, nowhere := testenv.FreeAddr(), testenv.FreeAddr(), testenv.FreeAddr(), testenv.FreeAddr(), testenv.FreeAddr()

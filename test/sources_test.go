@@ -47,6 +47,7 @@ func withDatabases(t *testing.T, scenario func(w *world, db *sql.DB, name string
 }
 
 func TestADatabaseIsComparedByMeaning(t *testing.T) {
+	sideBySide(t)
 	withDatabases(t, func(w *world, db *sql.DB, name string) {
 		json := map[string]string{"sqlite": "text", "postgres": "jsonb", "mariadb": "json"}[name]
 		w.exec(db, "create table t (tenant varchar(20), id bigint, lang varchar(20), channels "+json+", active boolean, price decimal(10,2), big bigint, gone int, primary key (tenant, id))",
@@ -79,6 +80,7 @@ func TestADatabaseIsComparedByMeaning(t *testing.T) {
 }
 
 func TestAnUnreachableDatabaseIsUnknownAndKeepsItsPassword(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")
@@ -92,6 +94,7 @@ func TestAnUnreachableDatabaseIsUnknownAndKeepsItsPassword(t *testing.T) {
 }
 
 func TestANumberDoesNotPassForAStringWithOtherDigits(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put(`a={"v":101}`, `b={"v":1.5}`, `c={"v":"12311000"}`)
@@ -101,6 +104,7 @@ func TestANumberDoesNotPassForAStringWithOtherDigits(t *testing.T) {
 }
 
 func TestFilesAndTopicsAsSources(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put(`{"tenant":"a","userId":1}={"price":1.5,"ok":true,"code":"007","tags":["x"],"at":1}`, `{"userId":2,"tenant":"a"}={"price":10,"ok":false,"code":"1.10","tags":[],"at":2}`)
@@ -142,6 +146,7 @@ func TestFilesAndTopicsAsSources(t *testing.T) {
 }
 
 func TestNoOutputReplacesTheSource(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")
@@ -154,6 +159,7 @@ func TestNoOutputReplacesTheSource(t *testing.T) {
 }
 
 func TestADeleteThatIsLostDuringTheDrillIsFound(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")
@@ -173,6 +179,7 @@ func TestADeleteThatIsLostDuringTheDrillIsFound(t *testing.T) {
 }
 
 func TestAReleasedExportStillOpens(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put(`a={"n":1}`, "b=\xff")
@@ -181,6 +188,7 @@ func TestAReleasedExportStillOpens(t *testing.T) {
 }
 
 func TestAnEmptyCellIsNotGuessedToBeNull(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put(`a={"v":null}`, `b={"v":""}`)
@@ -228,6 +236,7 @@ func (w *world) churn(db *sql.DB, keys int) {
 }
 
 func TestADrillUnderSteadyWrites(t *testing.T) {
+	sideBySide(t)
 	withDatabases(t, func(w *world, db *sql.DB, _ string) {
 		w.exec(db, "create table t (k varchar(20) primary key, v int)")
 		w.stateTopic(3)
@@ -253,6 +262,7 @@ func TestADrillUnderSteadyWrites(t *testing.T) {
 }
 
 func TestAKeyThatNeverRestsAndNeverMatchesIsUnknown(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")

@@ -9,6 +9,7 @@ import (
 )
 
 func TestNoOutputReplacesAnInput(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(`topics: {"@s": {state: {source: {url: rows.csv}, probe: {key: k, ` + probeValues + `, observe: {url: 'sqlite:view.db', query: q}}}}, "@new": {state: {}}}
 migrations: {m: {from: "@s", to: "@new", mapping: {url: map.csv, old: email, new: id}}}`)

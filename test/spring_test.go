@@ -37,6 +37,7 @@ func (w *world) consumerFirstOwnerSecond() {
 }
 
 func TestSpringInTheUnluckyOrderEndsBlind(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		w.contract(springContract)
 		w.consumerFirstOwnerSecond()
@@ -45,6 +46,7 @@ func TestSpringInTheUnluckyOrderEndsBlind(t *testing.T) {
 }
 
 func TestSpringInTheSameOrderEndsCleanUnderDeploy(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		w.contract(springContract)
 		w.during("deploy --yes --interval 200ms", w.consumerFirstOwnerSecond).exits(0).takes("done create @orders")
@@ -53,6 +55,7 @@ func TestSpringInTheSameOrderEndsCleanUnderDeploy(t *testing.T) {
 }
 
 func TestDeployNamesSpringAsTheOneThatChangesATopic(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		w.contract(`topics: {"@orders": {partitions: 3, config: {retention.ms: 7d}}}`)
 		deploy := func(modify string) result {
@@ -65,6 +68,7 @@ func TestDeployNamesSpringAsTheOneThatChangesATopic(t *testing.T) {
 }
 
 func TestGuardFailsARunInWhichSpringWasGone(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		w.contract(springContract)
 		w.run("apply --yes").exits(0)

@@ -42,6 +42,7 @@ func (g *rig) standAt(offset func(broker int32) int64, more ...kmsg.ApiVersionsR
 }
 
 func TestABrokerWithOldMetadataDecidesNothing(t *testing.T) {
+	sideBySide(t)
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 2)
 	g.cutOff(func() { g.grow("@s", 3) }, 0)
@@ -73,6 +74,7 @@ func (g *rig) onlySeed(id int32) string {
 }
 
 func TestWhileABrokerIsSilentTheOthersAreBelievedOnlyIfTheirMetadataMovesOn(t *testing.T) {
+	sideBySide(t)
 	for name, reach := range map[string]func(*rig) string{
 		"one of three": func(g *rig) string { return g.onlyThrough(1) },
 		"two of three": func(g *rig) string { return " -b " + g.addrs[1] + g.without(2) },
@@ -93,6 +95,7 @@ func TestWhileABrokerIsSilentTheOthersAreBelievedOnlyIfTheirMetadataMovesOn(t *t
 }
 
 func TestAStalledBrokerIsNotWaitedForUnderALongTimeout(t *testing.T) {
+	sideBySide(t)
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 1)
 	g.contract(`topics: {"@s": {partitions: 1}}`)
@@ -103,6 +106,7 @@ func TestAStalledBrokerIsNotWaitedForUnderALongTimeout(t *testing.T) {
 }
 
 func TestWhileABrokerIsSilentTheOthersMustCatchUpWithTheController(t *testing.T) {
+	sideBySide(t)
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 1)
 	g.contract(`topics: {"@s": {partitions: 1}}`)
@@ -123,6 +127,7 @@ func TestWhileABrokerIsSilentTheOthersMustCatchUpWithTheController(t *testing.T)
 }
 
 func TestASlowBrokerIsHeardWhileTheControllerIsSilent(t *testing.T) {
+	sideBySide(t)
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 1)
 	g.contract(`topics: {"@s": {partitions: 1}}`)
@@ -139,6 +144,7 @@ func TestASlowBrokerIsHeardWhileTheControllerIsSilent(t *testing.T) {
 }
 
 func TestTheOneBrokerThatIsInTouchOutweighsTwoThatAnswerSooner(t *testing.T) {
+	sideBySide(t)
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 2)
 	g.cutOff(func() { g.grow("@s", 3) }, 0, 1)
@@ -151,6 +157,7 @@ func TestTheOneBrokerThatIsInTouchOutweighsTwoThatAnswerSooner(t *testing.T) {
 
 // After each round of the listed brokers, franz-go sends a request to a seed.
 func TestASeedThatIsCutOffDoesNotStandInForTheOneListedBroker(t *testing.T) {
+	sideBySide(t)
 	g := fakeRig(t)
 	var names []string
 	for i := range 1001 { // two batches
@@ -172,6 +179,7 @@ func TestASeedThatIsCutOffDoesNotStandInForTheOneListedBroker(t *testing.T) {
 }
 
 func TestACoordinatorThatIsCutOffDecidesNothing(t *testing.T) {
+	sideBySide(t)
 	g := fakeRig(t)
 	g.createOn(g.world, "@s", 1)
 	g.joinRaw(g.client(), "@g", "consumer", "@s", []int32{0})

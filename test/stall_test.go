@@ -12,6 +12,7 @@ import (
 )
 
 func TestGuardSeesRecordsLostUnread(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		w.fill("@t", 50, time.Second)
@@ -22,6 +23,7 @@ func TestGuardSeesRecordsLostUnread(t *testing.T) {
 }
 
 func TestDeployDoesNotStartAConsumerThatWouldHideALoss(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.fill("@t", 50, time.Second)
@@ -37,6 +39,7 @@ func TestDeployDoesNotStartAConsumerThatWouldHideALoss(t *testing.T) {
 }
 
 func TestRecordsThatWaitWhenTheCommandEndsGetTheRestOfTheGrace(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		w.contract(`groups: {"@g": {topics: ["@t"]}}`)
@@ -56,6 +59,7 @@ func TestRecordsThatWaitWhenTheCommandEndsGetTheRestOfTheGrace(t *testing.T) {
 }
 
 func TestOldRecordsAreNoStall(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
 		w.fill("@t", 10, 0)
@@ -70,6 +74,7 @@ func TestOldRecordsAreNoStall(t *testing.T) {
 }
 
 func TestWatchSeesAGroupThatStopsCommitting(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.commit("@g", "@t", 0)
@@ -84,6 +89,7 @@ func TestWatchSeesAGroupThatStopsCommitting(t *testing.T) {
 }
 
 func TestWatchKeepsShowingATopicThatWasCreatedAgain(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1)
 	w.create("@another", 1)
@@ -110,6 +116,7 @@ func TestWatchKeepsShowingATopicThatWasCreatedAgain(t *testing.T) {
 }
 
 func TestAWaiverThatGuardUsedOnTheWayIsNotUnused(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@t", 1, "segment.ms=86400000")
 	w.contract(dailyRoll + "\nwaivers: [{rule: config/drift, reason: the test tunes it}]")

@@ -74,6 +74,7 @@ func (w *world) putOrders(keys ...string) {
 }
 
 func TestGrowthIsHeldUnderAStreamsAppWhichLivesAfterItsReset(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		protocols := []string{"classic"}
 		if w.real.Version >= "4.2" {
@@ -116,6 +117,7 @@ func (w *world) growUnderStreams(app []string, classic bool) {
 }
 
 func TestRehearseNamesTheTopicOfWhichAStreamsAppDies(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.prefix = "shop-"
 	app := w.streamsApp()
@@ -128,6 +130,7 @@ func TestRehearseNamesTheTopicOfWhichAStreamsAppDies(t *testing.T) {
 }
 
 func TestAStreamsGlobalTableCanBeDeclared(t *testing.T) {
+	sideBySide(t)
 	w := rehearsal(t)
 	w.prefix = "shop-"
 	app := append(w.streamsApp(), "global=rates")

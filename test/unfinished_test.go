@@ -11,12 +11,14 @@ import (
 )
 
 func TestADrillOfAnAbsentTopicIsNoPassWhateverIsSkipped(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.state("")
 	w.drill("--skip topic,state").exits(3).says("does not exist")
 }
 
 func TestASourceCellPastTheLimitOfNestingIsRefused(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=[]")
@@ -25,6 +27,7 @@ func TestASourceCellPastTheLimitOfNestingIsRefused(t *testing.T) {
 }
 
 func TestAnExportThatLosesARecordIsNotWritten(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.put("a=1")
@@ -45,6 +48,7 @@ func TestAnExportThatLosesARecordIsNotWritten(t *testing.T) {
 }
 
 func TestPublishGivesUpOnAKeyThatKeepsChanging(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1")
 	w.put("a=0")
@@ -58,6 +62,7 @@ func TestPublishGivesUpOnAKeyThatKeepsChanging(t *testing.T) {
 }
 
 func TestAProbeWhoseRecordNeverShowsIsUnknown(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.probed("")
@@ -71,6 +76,7 @@ func TestAProbeWhoseRecordNeverShowsIsUnknown(t *testing.T) {
 }
 
 func TestAnIllegalContractGoesNoFurther(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.contract(`topics: {"@t": {config: {segment.ms: 0}}}`)
 	w.run("plan --from " + w.write("saved.json", `{"topicguard_snapshot": 1, "topics": {"`+w.name("@t")+`": {"exists": false}}}`)).exits(1).takes()
@@ -83,6 +89,7 @@ func TestAnIllegalContractGoesNoFurther(t *testing.T) {
 }
 
 func TestMigrateRefusesNewKeysThatHaveNoSchema(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.migration("", "a,1")
 	w.registry("avro")

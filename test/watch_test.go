@@ -53,6 +53,7 @@ func (x watcher) shows(path, text string) {
 const passing = `topicguard_verdict{verdict="pass"} 1`
 
 func TestWatchLogsChangesAndReloads(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1, "segment.ms=86400000")
 		w.contract(`topics: {"@t": {owner: "a\"b", config: {segment.ms: 1d}}}`)
@@ -90,6 +91,7 @@ func TestWatchLogsChangesAndReloads(t *testing.T) {
 }
 
 func TestWatchRepairsOnlyWhatIsSafe(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@full", 1)
 		w.fill("@full", 1, 0)
@@ -104,6 +106,7 @@ func TestWatchRepairsOnlyWhatIsSafe(t *testing.T) {
 }
 
 func TestWatchCanRepairOnlyItsOwnersTopics(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.create("@theirs", 1)
 	w.contract(`topics: {"@ours": {owner: order}, "@theirs": {owner: payment, config: {segment.ms: 1d}}}
@@ -116,6 +119,7 @@ groups: {"@g": {owner: order, topics: ["@theirs"], expect: optional}}`)
 }
 
 func TestWatchSurvivesABrokerRestart(t *testing.T) {
+	sideBySide(t)
 	onReal(t, func(w *world) {
 		w.create("@t", 1)
 		w.contract(`topics: {"@t": {}}`)

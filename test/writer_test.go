@@ -28,6 +28,7 @@ func (w *world) writer(opts ...kgo.Opt) (*topicguard.Writer, error) {
 }
 
 func TestAWriterRefusesByCause(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	const template = "key: {template: '{tenant}:{id}', pattern: '[a-z:]*[0-9]*'}"
@@ -62,6 +63,7 @@ func TestAWriterRefusesByCause(t *testing.T) {
 }
 
 func TestAWriterBuildsKeys(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	for _, c := range []struct{ spec, parts, want string }{
@@ -83,6 +85,7 @@ func TestAWriterBuildsKeys(t *testing.T) {
 }
 
 func TestAWriterKeepsToTheContractsPartitioner(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.state("key: {partitioner: crc32}")
 		if _, err := w.writer(kgo.AllowAutoTopicCreation()); err == nil || w.partitions("@s") != 0 {
@@ -127,6 +130,7 @@ func TestAWriterKeepsToTheContractsPartitioner(t *testing.T) {
 }
 
 func TestTheLibrarysReplay(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		cl := w.client(kgo.AllowAutoTopicCreation())
 		var got [3][]*kgo.Record
@@ -164,6 +168,7 @@ func TestTheLibrarysReplay(t *testing.T) {
 }
 
 func TestAWriterPlacesKeysByTheRealCountAfterGrowth(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.stateTopic(1)
 		w.state("")
@@ -195,6 +200,7 @@ func TestAWriterPlacesKeysByTheRealCountAfterGrowth(t *testing.T) {
 }
 
 func TestAWriterRefusesATopicThatLostTheRaceOfItsCreation(t *testing.T) {
+	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@s", 1, "cleanup.policy=delete")
 		const compact = "config: {cleanup.policy: compact}, "
@@ -214,6 +220,7 @@ func TestAWriterRefusesATopicThatLostTheRaceOfItsCreation(t *testing.T) {
 }
 
 func TestAWriterNeedsNoPermissionToReadConfigs(t *testing.T) {
+	sideBySide(t)
 	w := fakeWorld(t)
 	w.stateTopic(1)
 	w.state("")

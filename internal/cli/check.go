@@ -78,7 +78,7 @@ It changes nothing. What it cannot observe is unknown, and never a pass.`,
 			if err := f.out.prepare(); err != nil {
 				return err
 			}
-			defer roomyHeap()()
+			defer sys.roomyHeap()()
 			c, sel, err := f.scope.load(sys)
 			if err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -32,6 +33,8 @@ type System struct {
 	Network func(ctx context.Context, network, addr string) (net.Conn, error)
 
 	piped *piped
+	// ownsProcess is false where commands run side by side, as in tests. Only the owner may tune the heap.
+	ownsProcess bool
 }
 
 // The exit codes.
@@ -59,13 +62,18 @@ func Main() int {
 	defer stop()
 	// A closed pipe is then an error of the write, and unfinished files are removed as after any other.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return Run(ctx, System{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}, os.Args[1:]...)
+	sys := System{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, ownsProcess: true}
+	return Run(ctx, sys, os.Args[1:]...)
 }
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, sys System, args ...string) int {
 	sys.piped = &piped{from: sys.Stdin}
 	root := sys.root()
+	// cobra never frees a command whose flags have completions, so only a shell's request gets them.
+	if slices.Contains(args, cobra.ShellCompRequestCmd) || slices.Contains(args, cobra.ShellCompNoDescRequestCmd) {
+		sys.teachCompletions(root, sys.flagCompletions())
+	}
 	root.SetArgs(append([]string{}, args...))
 	cmd, err := root.ExecuteContextC(ctx)
 	var code exit
@@ -120,7 +128,7 @@ TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
 	root.AddCommand(sys.version())
 	root.Flags().Bool("version", false, "print the version") // cobra's own would take -v, which is --verbose everywhere else
 	sys.checkCalls(root)
-	sys.complete(root)
+	addCompletionCommand(root)
 	return root
 }
 

@@ -24,36 +24,33 @@ var completionExamples = map[string]string{
 	"powershell": "  topicguard completion powershell | Out-String | Invoke-Expression",
 }
 
-// complete adds the completion command, and teaches it every command's arguments and flags. It goes
-// by their names, so that a new command needs no wiring. Nothing here asks a cluster.
-func (sys System) complete(root *cobra.Command) {
+func addCompletionCommand(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
-	flags := sys.flagCompletions()
-	var teach func(*cobra.Command)
-	teach = func(cmd *cobra.Command) {
-		cmd.Flags().VisitAll(func(f *pflag.Flag) {
-			if offer := flags[f.Name]; offer != nil {
-				_ = cmd.RegisterFlagCompletionFunc(f.Name, offer) // a command's own choice stands
-			} else if f.Value.Type() == "duration" || f.Value.Type() == "int" {
-				_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.NoFileCompletions)
-			}
-		})
-		if cmd.ValidArgs == nil && cmd.ValidArgsFunction == nil {
-			cmd.ValidArgsFunction = sys.argumentCompletion(cmd)
-		}
-		if cmd.Name() == "completion" {
-			cmd.Example = completionExamples["bash"] + "\n" + completionExamples["fish"]
-			// Cobra would print the help and succeed, and a shell that sources that runs its examples.
-			cmd.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, zsh, fish or powershell") }
-		}
-		for _, sub := range cmd.Commands() {
-			if cmd.Name() == "completion" {
-				sub.Example = completionExamples[sub.Name()]
-			}
-			teach(sub)
-		}
+	cmd, _, _ := root.Find([]string{"completion"}) // it was just added
+	cmd.Example = completionExamples["bash"] + "\n" + completionExamples["fish"]
+	// Cobra would print the help and succeed, and a shell that sources that runs its examples.
+	cmd.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, zsh, fish or powershell") }
+	for _, shell := range cmd.Commands() {
+		shell.Example = completionExamples[shell.Name()]
 	}
-	teach(root)
+}
+
+// teachCompletions covers the arguments and flags of a command and its subcommands. It goes
+// by their names, so that a new command needs no wiring. Nothing here asks a cluster.
+func (sys System) teachCompletions(cmd *cobra.Command, byFlag map[string]cobra.CompletionFunc) {
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if offer := byFlag[f.Name]; offer != nil {
+			_ = cmd.RegisterFlagCompletionFunc(f.Name, offer) // a command's own choice stands
+		} else if f.Value.Type() == "duration" || f.Value.Type() == "int" {
+			_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.NoFileCompletions)
+		}
+	})
+	if cmd.ValidArgs == nil && cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = sys.argumentCompletion(cmd)
+	}
+	for _, sub := range cmd.Commands() {
+		sys.teachCompletions(sub, byFlag)
+	}
 }
 
 func (sys System) argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {

@@ -141,7 +141,7 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 			return child.Run(ctx, child.Command{Args: child.Shell(f.rebuild), Stdout: sys.Stderr, Stderr: sys.Stderr})
 		}
 	}
-	defer capHeap(f.o.Memory)()
+	defer sys.capHeap(f.o.Memory)()
 
 	result, err := drill.Run(ctx, k, c, f.o)
 	if !result.Judged || ctx.Err() != nil {

@@ -22,14 +22,20 @@ func parseMemory(text string) (int64, error) {
 }
 
 // capHeap keeps garbage from doubling the heap. The state has no pointers, so collecting often is cheap.
-func capHeap(memory int64) (restore func()) {
+func (sys System) capHeap(memory int64) (restore func()) {
+	if !sys.ownsProcess {
+		return func() {}
+	}
 	percent, limit := debug.SetGCPercent(50), debug.SetMemoryLimit(max(memory-drill.Overhead/2, drill.Overhead))
 	return func() { debug.SetGCPercent(percent); debug.SetMemoryLimit(limit) }
 }
 
 // roomyHeap spares a short run the collections of a heap that starts small, a quarter of a large check's
 // own work. The block is never touched, so it takes no memory. A higher GOGC would multiply a large heap too.
-func roomyHeap() (release func()) {
+func (sys System) roomyHeap() (release func()) {
+	if !sys.ownsProcess {
+		return func() {}
+	}
 	block := make([]byte, 32<<20)
 	return func() { runtime.KeepAlive(block) }
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -17,6 +18,7 @@ func TestMain(m *testing.M) {
 	if !hasSynctestsTag {
 		os.Exit(runTagged())
 	}
+	debug.SetGCPercent(800) // a world is small, and all garbage when it ends
 	os.Exit(m.Run())
 }
 

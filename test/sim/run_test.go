@@ -52,19 +52,9 @@ func (w *world) runDuring(line string, e *event) result {
 	p := w.startProcess(e)
 	var stdout, stderr bytes.Buffer
 	r := result{}
-	// cobra keeps every command that has completions, and thousands of worlds must not stay with them.
-	var running atomic.Pointer[process]
-	running.Store(p)
-	defer running.Store(nil)
-	env := w.env
 	r.exit = cli.Run(p.ctx, cli.System{
-		Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return env[name] },
-		Network: func(ctx context.Context, network, addr string) (net.Conn, error) {
-			if p := running.Load(); p != nil {
-				return p.dial(ctx, network, addr)
-			}
-			return nil, net.ErrClosed
-		},
+		Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return w.env[name] },
+		Network: p.dial,
 	}, strings.Fields(line)...)
 	r.struck, r.killed = p.end()
 	r.stdout, r.stderr = stdout.String(), stderr.String()
