@@ -52,11 +52,12 @@ linters:
           deny:
             - {pkg: github.com/spf13, desc: flags belong in internal/cli}
         drivers:
-          files: ["$all", "!$test", "!**/internal/source/**", "!**/{demo,testenv}/*.go"]
+          files: ["$all", "!$test", "!**/internal/source/*/**", "!**/{demo,testenv,sourcetest}/*.go"]
           deny:
-            - {pkg: database/sql, desc: databases belong in internal/source}
-            - {pkg: github.com/jackc, desc: databases belong in internal/source}
-            - {pkg: modernc.org, desc: databases belong in internal/source}
+            - {pkg: database/sql, desc: a driver belongs in a package below internal/source}
+            - {pkg: github.com/jackc, desc: a driver belongs in a package below internal/source}
+            - {pkg: github.com/go-sql-driver, desc: a driver belongs in a package below internal/source}
+            - {pkg: modernc.org, desc: a driver belongs in a package below internal/source}
         heavy:
           files: ["$all", "!$test", "!**/{clientconf,serde}/*.go"]
           deny:

@@ -88,4 +88,5 @@ type Presence interface {
 }
 
 // ErrBadURL stands in for a URL parser's own error, which would quote the password.
-var ErrBadURL = mistake.Errorf("the source's url cannot be read; check its port and options, and percent-encode any of @ / ? # %% in a user name or password")
+var ErrBadURL = mistake.Errorf("the source's url cannot be read; check its port and options, " +
+	"and percent-encode any of @ / ? # %% in a user name or password")

@@ -79,7 +79,8 @@ func NewWriter(w io.Writer, state *contract.State, exact bool) func(Record) erro
 		return nil, &raw
 	}
 	return func(r Record) error {
-		l := line{Version: version, Partition: r.Partition, Offset: r.Offset, Timestamp: r.Timestamp, Headers: r.Headers, PlainKey: r.PlainKey, PlainValue: r.PlainValue}
+		l := line{Version: version, Partition: r.Partition, Offset: r.Offset, Timestamp: r.Timestamp, Headers: r.Headers}
+		l.PlainKey, l.PlainValue = r.PlainKey, r.PlainValue
 		l.Key, l.KeyBase64 = field(state.Key.Format, r.Key)
 		l.Value, l.ValueBase64 = field(state.Value.Format, r.Value)
 		text.Reset()
@@ -88,7 +89,8 @@ func NewWriter(w io.Writer, state *contract.State, exact bool) func(Record) erro
 		}
 		// A backup that cannot be read again is none.
 		if text.Len() > maxLine {
-			return fmt.Errorf("the record at partition %d offset %d needs a line of more than %d MiB, the limit for an export", r.Partition, r.Offset, maxLine>>20)
+			return fmt.Errorf("the record at partition %d offset %d needs a line of more than %d MiB, the limit for an export",
+				r.Partition, r.Offset, maxLine>>20)
 		}
 		_, err := w.Write(text.Bytes())
 		return err

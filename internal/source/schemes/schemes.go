@@ -8,6 +8,11 @@ import (
 	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/source/export"
+	"github.com/topicguard/topicguard/internal/source/file"
+	"github.com/topicguard/topicguard/internal/source/mysql"
+	"github.com/topicguard/topicguard/internal/source/postgres"
+	"github.com/topicguard/topicguard/internal/source/sqldb"
+	"github.com/topicguard/topicguard/internal/source/sqlite"
 	"github.com/topicguard/topicguard/internal/source/topic"
 )
 
@@ -23,7 +28,7 @@ type kind struct {
 	locate func(url, path string) (string, bool)
 	// A kind has open or, if it is a SQL database, sql. Only the latter can be asked for a Presence.
 	open func(context.Context, source.Config) (source.Source, error)
-	sql  func(source.Config) (*engine, error)
+	sql  func(source.Config) (*sqldb.Engine, error)
 	// files is set where a store is more files than the one at its path.
 	files func(path string) []string
 	// records is set for a source of whole records, which needs no key columns.
@@ -31,12 +36,12 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{name: "postgres", forms: "postgres://", aliases: "postgresql://", sql: postgresEngine},
-	{name: "mysql", forms: "mysql:// mariadb://", sql: mysqlEngine},
-	{name: "sqlite", forms: "sqlite:PATH", sql: sqliteEngine, files: sqliteFiles},
-	{name: "csv", forms: ".csv", open: OpenCSV},
-	{name: "tsv", forms: ".tsv", open: OpenTSV},
-	{name: "jsonl", forms: ".jsonl .ndjson", open: OpenJSONLines},
+	{name: "postgres", forms: "postgres://", aliases: "postgresql://", sql: postgres.Engine},
+	{name: "mysql", forms: "mysql:// mariadb://", sql: mysql.Engine},
+	{name: "sqlite", forms: "sqlite:PATH", sql: sqlite.Engine, files: sqlite.Files},
+	{name: "csv", forms: ".csv", open: file.OpenCSV},
+	{name: "tsv", forms: ".tsv", open: file.OpenTSV},
+	{name: "jsonl", forms: ".jsonl .ndjson", open: file.OpenJSONLines},
 	{name: source.Topic, locate: topic.Locate, open: topic.Open, records: true},
 	{name: source.Export, locate: export.Locate, open: export.Open, records: true},
 }
@@ -64,7 +69,7 @@ func Open(ctx context.Context, c source.Config) (source.Source, error) {
 	case k.open != nil:
 		return k.open(ctx, c)
 	case k.sql != nil:
-		return openDatabase(ctx, c, k.sql)
+		return sqldb.Open(ctx, c, k.sql)
 	}
 	// The URL is not quoted, since it may be a connection string with a password.
 	return nil, mistake.Errorf("the source's url is of no known kind; %s", hint())
@@ -76,7 +81,7 @@ func OpenPresence(ctx context.Context, c source.Config, key string) (source.Pres
 		return nil, err
 	}
 	if k := kindOf(c.Location); k.sql != nil {
-		return openPresence(ctx, c, k.sql, key)
+		return sqldb.OpenPresence(ctx, c, k.sql, key)
 	}
 	var forms []string
 	for _, k := range kinds {

@@ -1,0 +1,6 @@
+package file
+
+const (
+	MaxLine    = maxLine
+	MaxColumns = maxColumns
+)

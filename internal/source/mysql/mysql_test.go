@@ -1,0 +1,13 @@
+package mysql_test
+
+import (
+	"testing"
+
+	"github.com/topicguard/topicguard/test/sourcetest"
+	"github.com/topicguard/topicguard/test/testenv"
+)
+
+func TestConformance(t *testing.T) {
+	server := sourcetest.Server(t, "mariadb", testenv.StartMariaDB)
+	sourcetest.Run(t, sourcetest.Table(server.DB, server.URL, "?, ?, ?"))
+}

@@ -1,0 +1,165 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/topicguard/topicguard/internal/source"
+	"github.com/topicguard/topicguard/internal/source/tabular"
+)
+
+const (
+	firstChunkRows = 500
+	maxChunkRows   = 5000
+	chunkBytes     = 4 << 20 // what a chunk's size is steered to
+	// Past these sizes rows are passed on while their statement is still open.
+	chunkHold = 32 << 20
+	queryHold = 64 << 10
+)
+
+func (d *database) Scan(ctx context.Context, fn func(source.Row) error) error {
+	var number int64
+	r := &reader{database: d, hold: chunkHold, fn: func(cells [][]byte) error {
+		number++
+		return fn(source.Row{Number: number, Cells: cells})
+	}}
+	if d.table.Name == "" {
+		r.hold = queryHold
+		return r.read(ctx, d.selectRows())
+	}
+	if err := r.readRanges(ctx); r.awaitTaken() != nil || err != nil {
+		return cmp.Or(r.stopped, err)
+	}
+	s := d.selectRows()
+	s.withNull(d.key)
+	return r.read(ctx, s)
+}
+
+// readRanges finds where each chunk ends before reading it. Adjoining ranges
+// leave no gap, and keys that tie fall in one range, whatever the collation.
+func (r *reader) readRanges(ctx context.Context) error {
+	var low []any
+	for rows := firstChunkRows; ; {
+		high, err := r.keyAfter(ctx, low, rows)
+		if err != nil {
+			return err
+		}
+		if high != nil && reflect.DeepEqual(low, high) {
+			return fmt.Errorf("%s: the table cannot be read in the order of its key; use a query in its place", r.Name)
+		}
+		s := r.selectRows()
+		s.within(r.key, low, high)
+		if err := r.fetch(ctx, s); err != nil {
+			return err
+		}
+		if err := r.handOver(ctx); err != nil || high == nil {
+			return err
+		}
+		low = high
+		rows = max(1, min(maxChunkRows, int(int64(rows)*chunkBytes/max(1, r.size))))
+	}
+}
+
+// keyAfter returns the key that is so many rows after low, or nil if there are fewer.
+func (d *database) keyAfter(ctx context.Context, low []any, rows int) (key []any, err error) {
+	s := d.selectList(d.list(d.key, func(f Field) string { return f.Cursor }))
+	s.within(d.key, low, nil)
+	s.tail = fmt.Sprintf(" ORDER BY %s LIMIT 1 OFFSET %d", d.list(d.key, nil), rows-1)
+	err = d.do(ctx, func(ctx context.Context, a *attempt) error {
+		key = nil
+		return a.Query(ctx, s.String(), s.args, func(r Result) error {
+			for i := range d.key {
+				key = append(key, r.Value(i, &d.key[i]))
+			}
+			return nil
+		})
+	})
+	// Nothing compares with NULL, so every later range would be empty.
+	if slices.Contains(key, nil) {
+		return nil, fmt.Errorf("%s: a key cannot be used as a cursor; use a query in place of the table", d.Name)
+	}
+	return key, err
+}
+
+// A reader holds a statement's rows back until it has ended, so that it can be
+// run again, and so that a slow fn keeps nothing open on the server.
+type reader struct {
+	*database
+	rows    tabular.Batch
+	hold    int
+	fn      func(cells [][]byte) error
+	size    int64 // of the last statement's cells
+	stopped error // what fn returned
+
+	// fn takes the handed rows while the server works on the next ones. taken is nil once that has been awaited.
+	handed tabular.Batch
+	taken  chan error
+}
+
+func (r *reader) read(ctx context.Context, s *statement) error {
+	if err := r.fetch(ctx, s); err != nil {
+		return err
+	}
+	return r.flush(ctx)
+}
+
+func (r *reader) fetch(ctx context.Context, s *statement) error {
+	err := r.do(ctx, func(ctx context.Context, a *attempt) error {
+		r.rows.Reset()
+		r.size = 0
+		return a.Query(ctx, s.String(), s.args, func(row Result) error { return r.add(ctx, a, row) })
+	})
+	return cmp.Or(r.stopped, err)
+}
+
+func (r *reader) add(ctx context.Context, a *attempt, row Result) error {
+	a.beats.Add(1)
+	for i := range r.fields {
+		r.rows.Data = row.AppendCell(r.rows.Data, i, &r.fields[i])
+		r.rows.EndCell()
+	}
+	if len(r.rows.Data) < r.hold {
+		return nil
+	}
+	a.final = true
+	a.paused.Store(true)
+	defer a.paused.Store(false)
+	return r.flush(ctx)
+}
+
+func (r *reader) flush(ctx context.Context) error {
+	if err := r.handOver(ctx); err != nil {
+		return err
+	}
+	return r.awaitTaken()
+}
+
+func (r *reader) handOver(ctx context.Context) error {
+	if err := r.awaitTaken(); err != nil {
+		return err
+	}
+	r.size += int64(len(r.rows.Data))
+	r.rows, r.handed, r.taken = r.handed, r.rows, make(chan error, 1)
+	go func(taken chan<- error) {
+		err := errors.New("the rows were not all taken") // if fn ends the goroutine
+		defer func() { taken <- err }()
+		err = r.handed.Drain(len(r.fields), func(cells [][]byte) error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return r.fn(cells)
+		})
+	}(r.taken)
+	return nil
+}
+
+func (r *reader) awaitTaken() error {
+	if r.taken != nil {
+		r.stopped, r.taken = <-r.taken, nil
+	}
+	return r.stopped
+}
