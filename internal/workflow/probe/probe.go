@@ -6,11 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/base/mistake"
-	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
@@ -89,13 +87,18 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	if err != nil {
 		return result, err
 	}
-	r := &run{k: k, gate: gate, o: o, topic: t, script: script, log: replay.New(k, t.Name), live: newStore()}
+	live := &reader{
+		k: k, o: o, format: t.State.Key.Format, key: script.key, log: replay.New(k, t.Name), store: newStore(),
+		keys:   decode.NewKeys(t.State.Key, t.State.Source.Key, nil).Through(codecs.Key),
+		values: decode.WholeValues(t.State.Value, codecs.Value),
+	}
+	r := &run{o: o, topic: t, steps: script.steps, live: live, score: scorecard{topic: t}}
+	r.writer = &writer{gate: gate, live: live, progress: o.Progress}
 	defer r.close()
-	r.keys = decode.NewKeys(t.State.Key, t.State.Source.Key, nil).Through(codecs.Key)
-	r.values = decode.WholeValues(t.State.Value, codecs.Value)
-	if err = r.prepare(ctx); err == nil {
+	err = r.prepare(ctx)
+	if err == nil {
 		err = r.play(ctx)
-		err = cmp.Or(r.leave(ctx), err)
+		err = cmp.Or(r.writer.leave(ctx), err)
 		result.Probe = r.summary()
 	}
 	switch {
@@ -104,57 +107,7 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	case errors.As(err, new(refusal)):
 		result.Refusal = err
 	default:
-		result.Findings = r.conclude(c, err)
+		result.Findings = r.score.conclude(c, o.Rules, err)
 	}
 	return result, nil
-}
-
-const unfinishedFix = "The probe did not finish. Check that the brokers and probe.observe answer, that the credentials may read and write the topic, " +
-	"and that no producer uses probe.key. Then run it again."
-
-// conclude keeps a probe that stopped early from passing, whatever is skipped or waived.
-func (r *run) conclude(c *contract.Contract, err error) []finding.Finding {
-	findings := slices.DeleteFunc(r.judgeDelay(r.findings), func(f finding.Finding) bool { return !r.o.Rules.Has(f.Rule) })
-	findings = rules.Waive(c, findings, time.Now())
-	if len(r.findings) > 0 && finding.Decide(findings, finding.Error) == finding.Pass {
-		err = cmp.Or(err, errors.New("the probe stopped at a step that failed"))
-	}
-	for _, id := range []string{rules.ProbeStep, rules.ProbeSlow} {
-		if err != nil && r.o.Rules.Has(id) {
-			f := rules.Unreachable(id, err.Error())
-			f.Topic, f.Owner, f.Fix = r.topic.Name, r.topic.Owner, unfinishedFix
-			findings = append(findings, f)
-		}
-	}
-	return findings
-}
-
-func (r *run) judgeDelay(findings []finding.Finding) []finding.Finding {
-	gate, got := r.topic.State.Gates.TombstoneP95, p95(r.delays)
-	if got <= gate {
-		return findings
-	}
-	return append(findings, rules.Must(rules.ProbeSlow).New(r.topic.State.Probe.Pos, finding.Finding{
-		Topic: r.topic.Name, Owner: r.topic.Owner, Want: fmt.Sprint(gate.Milliseconds()), Got: fmt.Sprint(got.Milliseconds()),
-		Message: fmt.Sprintf("the p95 of %s is %s, want at most %s", phrase.Count(len(r.delays), "delete"), exactly(got), exactly(gate)),
-	}))
-}
-
-// p95 takes the nearest rank, so that it is a delay which was seen.
-func p95(delays []time.Duration) time.Duration {
-	if len(delays) == 0 {
-		return 0
-	}
-	return slices.Sorted(slices.Values(delays))[(95*len(delays)+99)/100-1]
-}
-
-func (r *run) summary() *outcome.Probe {
-	p := &outcome.Probe{
-		Topic: r.topic.Name, Partition: r.home.partition, Measured: "broker", Steps: append([]outcome.ProbeStep{}, r.done...),
-		Deletes: len(r.delays), P95Seconds: p95(r.delays).Seconds(), Deleted: r.deleted,
-	}
-	if r.consumer != nil {
-		p.Measured = "consumer"
-	}
-	return p
 }

@@ -3,76 +3,41 @@ package probe
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math"
+	"slices"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/base/retry"
-	"github.com/topicguard/topicguard/internal/base/units"
-	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
-	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/model/outcome"
-	"github.com/topicguard/topicguard/internal/record/decode"
-	"github.com/topicguard/topicguard/internal/source"
-	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 
-// A run is the probe of one topic.
+// A run is the probe of one topic. It takes the steps in order, and has each reader judged.
 type run struct {
-	k     *kafka.Client
-	gate  *writegate.Gate
-	o     Options
-	topic *contract.Topic
-	script
-	home   place
-	keys   *decode.Keys
-	values *decode.Values
+	o        Options
+	topic    *contract.Topic
+	steps    []step
+	live     *reader
+	writer   *writer
+	consumer *consumer // nil without probe.observe
+	score    scorecard
 
-	log      *replay.Log // the live reader's
-	live     *store
-	began    []int64         // the end offsets before the first write
-	stopped  bookmark        // the reader that stopped
-	consumer source.Presence // nil without probe.observe
-
-	// dirty is whether a value of the probe's may be live, and deleted whether the key is known not to be.
-	dirty, deleted bool
-
-	done     []outcome.ProbeStep
-	delays   []time.Duration // of the deletes
-	findings []finding.Finding
-}
-
-// A bookmark is a reader that is not running: its store, and where it goes on.
-type bookmark struct {
-	store *store
-	from  int64
-}
-
-func (r *run) bookmark() bookmark { return bookmark{r.live.clone(), r.log.Ends[r.home.partition]} }
-
-func (r *run) close() {
-	r.gate.Close()
-	if r.consumer != nil {
-		_ = r.consumer.Close() // nothing was written
-	}
+	began   int64    // the end of the key's partition before the first write
+	stopped bookmark // the reader that stopped
 }
 
 // play takes the steps until one fails, since the later ones would prove nothing.
 func (r *run) play(ctx context.Context) error {
-	if err := r.sweep(ctx); err != nil {
+	if err := r.writer.sweep(ctx); err != nil {
 		return err
 	}
-	r.stopped = r.bookmark()
 	for i, s := range r.steps {
-		if s.value == nil {
-			r.stopped = r.bookmark()
+		if i == 0 || s.value == nil {
+			r.stopped = r.live.bookmark()
 		}
 		flips := i == 0 || (s.value == nil) != (r.steps[i-1].value == nil)
-		if err := r.take(ctx, s, flips); err != nil || r.findings != nil {
+		if err := r.take(ctx, s, flips); err != nil || r.score.findings != nil {
 			return err
 		}
 	}
@@ -81,104 +46,77 @@ func (r *run) play(ctx context.Context) error {
 
 // take writes a step and judges each reader. The step flips the key if it makes it appear or disappear.
 func (r *run) take(ctx context.Context, s step, flips bool) error {
-	sent := time.Now()
-	offset, err := r.write(ctx, r.home, s.value)
-	if err != nil {
+	sent, home := time.Now(), r.live.home
+	if err := r.writer.write(ctx, home, s.value); err != nil {
 		return err
 	}
-	r.done = append(r.done, outcome.ProbeStep{Name: s.name, Offset: offset, Readers: map[string]string{}})
+	offset := r.writer.latest.Offset(home.partition)
+	r.score.steps = append(r.score.steps, outcome.ProbeStep{Name: s.name, Offset: offset, Readers: map[string]string{}})
 	// The consumer comes first, so that the other readers do not add to its delay.
 	var arrived bool
 	var blind error
 	if r.consumer != nil {
-		arrived, blind = r.await(ctx, s, flips, sent)
+		arrived, blind = r.awaitConsumer(ctx, s, flips, sent)
 	}
-	if err := r.follow(ctx, offset); err != nil {
+	if err := r.live.follow(ctx, r.writer.latest); err != nil {
 		return err
 	}
 	if r.consumer == nil {
-		r.timed(s, time.Since(sent))
+		r.score.timed(s, time.Since(sent))
 	} else if blind == nil {
-		r.judge("consumer", arrived, fmt.Sprintf("%s %s later", wrongly(s), exactly(r.patience())))
+		r.score.judge("consumer", arrived, fmt.Sprintf("%s %s later", wrongly(s), exactly(r.consumer.patience())))
 		if arrived && !flips {
-			r.done[len(r.done)-1].Readers["consumer"] = "present" // which value it holds cannot be seen
+			r.score.latest().Readers["consumer"] = "present" // which value it holds cannot be seen
 		}
 	}
-	r.judge("live", r.live.holds(r.home, s.value), wrongly(s))
+	r.score.judge("live", r.live.store.holds(home, s.value), wrongly(s))
 	// The first replay found no value of the key before began, and a log only loses records.
 	// So a bootstrap would come to that offset with an empty store.
-	return cmp.Or(blind, r.reread(ctx, "resumed", r.stopped, s), r.reread(ctx, "bootstrap", bookmark{newStore(), r.began[r.home.partition]}, s))
+	return cmp.Or(blind, r.reread(ctx, "resumed", r.stopped, s), r.reread(ctx, "bootstrap", bookmark{newStore(), r.began}, s))
 }
 
-// follow brings the live reader past an offset. If others use the key, nothing can be judged.
-func (r *run) follow(ctx context.Context, offset int64) error {
-	for deadline, pause := time.Now().Add(r.k.Timeout), retry.UpTo(time.Second); ; {
-		if _, err := r.log.Advance(ctx, r.sinks(r.live)); err != nil {
-			return err
-		}
-		switch {
-		case len(r.live.foreign) > 0 || r.live.last[r.home].offset > offset:
-			return errShared
-		case r.log.Ends[r.home.partition] > offset:
-			return nil
-		case !pause.WaitUntil(ctx, deadline):
-			return errors.New("the broker took a record and does not show it")
-		}
+// awaitConsumer reports whether the step reached the user's consumer, and times it if it flips the key.
+func (r *run) awaitConsumer(ctx context.Context, s step, flips bool, sent time.Time) (bool, error) {
+	if !flips {
+		// It looks the same before and after, so it gets time to go wrong.
+		retry.Sleep(ctx, max(r.o.Settle, 2*time.Duration(r.score.steps[0].Seconds*float64(time.Second))))
 	}
+	arrived, err := r.consumer.await(ctx, s, sent)
+	if arrived && flips {
+		r.score.timed(s, time.Since(sent))
+	}
+	return arrived, err
 }
 
-var errShared = errors.New("something else wrote the key during the probe; if that was real state, publish it again")
-
-// reread fetches the key's partition anew for a reader that was not running.
-func (r *run) reread(ctx context.Context, reader string, b bookmark, s step) error {
-	into := b.store.clone()
-	err := r.log.Revisit(ctx, func(partition int32, from int64) int64 {
-		if partition != r.home.partition {
-			return math.MaxInt64
-		}
-		return max(from, b.from)
-	}, r.sinks(into))
+// reread judges a reader that was not running.
+func (r *run) reread(ctx context.Context, name string, b bookmark, s step) error {
+	store, err := r.live.resume(ctx, b)
 	if err == nil {
-		r.judge(reader, into.holds(r.home, s.value), wrongly(s))
+		r.score.judge(name, store.holds(r.live.home, s.value), wrongly(s))
 	}
 	return err
 }
 
 // lastLook sees that the key stays away from the consumer, and bootstraps once from the first offset.
-func (r *run) lastLook(ctx context.Context) error {
-	back, err := r.comesBack(ctx)
-	if err != nil {
-		return err
+func (r *run) lastLook(ctx context.Context) (err error) {
+	var back bool
+	if r.consumer != nil {
+		if back, err = r.consumer.comesBack(ctx, r.o.Settle+slices.Max(r.score.delays)); err != nil {
+			return err
+		}
 	}
 	fresh := newStore()
-	if err := r.catchUp(ctx, replay.New(r.k, r.topic.Name), fresh); err != nil {
+	if err := r.live.catchUp(ctx, replay.New(r.live.k, r.topic.Name), fresh); err != nil {
 		return err
 	}
-	if err := r.follow(ctx, r.done[len(r.done)-1].Offset); err != nil {
+	if err := r.live.follow(ctx, r.writer.latest); err != nil {
 		return err
 	}
-	if r.judge("bootstrap", fresh.holds(r.home, nil), "still holds the key"); back {
-		r.judge("consumer", false, "dropped the key, and then held it again")
+	r.score.judge("bootstrap", fresh.holds(r.live.home, nil), "still holds the key")
+	if back {
+		r.score.judge("consumer", false, "dropped the key, and then held it again")
 	}
 	return nil
-}
-
-var readerNames = map[string]string{
-	"live": "a live reader", "resumed": "a reader that stopped and resumed", "bootstrap": "a bootstrap into an empty store", "consumer": "your consumer",
-}
-
-// judge notes what a reader made of the latest step.
-func (r *run) judge(reader string, ok bool, otherwise string) {
-	s := r.done[len(r.done)-1]
-	if s.Readers[reader] = "ok"; ok {
-		return
-	}
-	s.Readers[reader] = "wrong"
-	f := finding.Finding{
-		Topic: r.topic.Name, Owner: r.topic.Owner, Cause: reader, Partitions: []int32{r.home.partition},
-		Message: fmt.Sprintf("after the step %q at offset %d, %s %s", s.Name, s.Offset, readerNames[reader], otherwise),
-	}
-	r.findings = append(r.findings, rules.Must(rules.ProbeStep).New(r.topic.State.Probe.Pos, f))
 }
 
 func wrongly(s step) string {
@@ -188,11 +126,20 @@ func wrongly(s step) string {
 	return "does not hold the value"
 }
 
-func (r *run) timed(s step, delay time.Duration) {
-	delay = max(delay.Round(time.Millisecond), time.Millisecond)
-	if r.done[len(r.done)-1].Seconds = delay.Seconds(); s.value == nil {
-		r.delays = append(r.delays, delay)
+func (r *run) summary() *outcome.Probe {
+	p := &outcome.Probe{
+		Topic: r.topic.Name, Partition: r.score.partition, Measured: "broker", Steps: append([]outcome.ProbeStep{}, r.score.steps...),
+		Deletes: len(r.score.delays), P95Seconds: p95(r.score.delays).Seconds(), Deleted: r.writer.deleted,
 	}
+	if r.consumer != nil {
+		p.Measured = "consumer"
+	}
+	return p
 }
 
-func exactly(d time.Duration) string { return units.Duration(d.Milliseconds()) }
+func (r *run) close() {
+	r.writer.gate.Close()
+	if r.consumer != nil {
+		_ = r.consumer.store.Close() // nothing was written
+	}
+}

@@ -9,10 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
-	"github.com/topicguard/topicguard/internal/record/decode"
-	"github.com/topicguard/topicguard/internal/record/framing"
 )
 
 // The values of replay.MarkHeader. Only mark makes a record the probe's own:
@@ -49,46 +46,18 @@ func newStore() *store { return &store{last: map[place]entry{}, foreign: map[pla
 
 func (s *store) clone() *store { return &store{last: maps.Clone(s.last), foreign: map[place]entry{}} }
 
-// sinks folds the records of the reserved key into a store.
-func (r *run) sinks(into *store) func(int32) replay.Sink {
-	return func(int32) replay.Sink {
-		matches := matcher(r.topic.State.Key.Format, r.keys.Clone(), r.key)
-		return replay.Sink{Record: func(record *replay.Record) error {
-			// The broker goes by the bytes, whichever schema a header names.
-			if bytes.Equal(record.Key, r.keyBytes()) || matches(r.keys.Join(record.Header(framing.KeyHeader), record.Key)) {
-				record.Value = r.values.Join(record.Header(framing.ValueHeader), record.Value)
-				into.add(record)
-			}
-			return r.o.Registry.Err() // a key that does not decode may be the reserved one
-		}}
-	}
-}
-
 func (s *store) add(r *replay.Record) {
-	e := entry{place: place{r.Partition, string(r.Key)}, offset: r.Offset, value: bytes.Clone(r.Value), own: string(r.Header(replay.MarkHeader)) == mark}
+	e := entry{place: place{r.Partition, string(r.Key)}, offset: r.Offset, value: bytes.Clone(r.Value)}
+	e.own = string(r.Header(replay.MarkHeader)) == mark
 	for _, h := range r.Headers {
 		e.headers = append(e.headers, kgo.RecordHeader{Key: h.Key, Value: bytes.Clone(h.Value)})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.last[e.place] = e; !e.own {
+	s.last[e.place] = e
+	if !e.own {
 		s.foreign[e.place] = e
 	}
-}
-
-// matcher takes in every spelling that a consumer might fold into the key.
-func matcher(format contract.Format, keys *decode.Keys, key []byte) func([]byte) bool {
-	if format == contract.Bytes {
-		return func(raw []byte) bool { return bytes.Equal(raw, key) }
-	}
-	loose := func(raw []byte) string {
-		if identity, ok := keys.Record(raw); ok {
-			raw = identity
-		}
-		return decode.Loose(raw)
-	}
-	want := loose(key)
-	return func(raw []byte) bool { return raw != nil && loose(raw) == want }
 }
 
 // live returns the entries that hold a value, in a fixed order.
