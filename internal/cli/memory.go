@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/topicguard/topicguard/internal/base/units"
-	"github.com/topicguard/topicguard/internal/workflow/drill"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
 func parseMemory(text string) (int64, error) {
@@ -26,7 +26,7 @@ func (sys System) capHeap(memory int64) (restore func()) {
 	if !sys.ownsProcess {
 		return func() {}
 	}
-	percent, limit := debug.SetGCPercent(50), debug.SetMemoryLimit(max(memory-drill.Overhead/2, drill.Overhead))
+	percent, limit := debug.SetGCPercent(50), debug.SetMemoryLimit(max(memory-keytable.Overhead/2, keytable.Overhead))
 	return func() { debug.SetGCPercent(percent); debug.SetMemoryLimit(limit) }
 }
 

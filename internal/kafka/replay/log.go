@@ -44,6 +44,8 @@ type Log struct {
 	ID string
 	// Starts and Ends bound what has been read, by partition.
 	Starts, Ends []int64
+	// Skip, if set, picks the partitions that are left to another reader.
+	Skip func(partition int32) bool
 	// Limiter, if set, paces the reading, in records.
 	Limiter *rate.Limiter
 	// Done and Total count offsets, for a progress bar.
@@ -79,7 +81,7 @@ func (l *Log) Advance(ctx context.Context, open func(partition int32) Sink) (mov
 	for p, marks := range bounds {
 		end := marks[1].Offset
 		l.listed = append(l.listed, marks[1])
-		if end > l.Ends[p] {
+		if end > l.Ends[p] && (l.Skip == nil || !l.Skip(int32(p))) {
 			cursors = append(cursors, l.cursor(int32(p), leaders, l.Ends[p], end, open))
 			l.Total.Add(end - l.Ends[p])
 		}

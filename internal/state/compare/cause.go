@@ -1,5 +1,5 @@
-// Package compare judges one key from its copies in a topic and its rows in a
-// source, and gathers the keys by cause. It does no I/O.
+// Package compare judges each key from its copies in a topic and its rows in a source.
+// What is wrong with a key is a Difference, and a Tally makes findings of those.
 package compare
 
 import "github.com/topicguard/topicguard/internal/check/rules"

@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"github.com/topicguard/topicguard/internal/check/rules"
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
 // A Key is all that is known of one identity.
 type Key struct {
-	Copies []fold.Entry
+	Copies []keytable.Entry
 	// Rows counts its live rows in the source, and Digest is the sum of theirs.
 	Rows   int
 	Digest uint64
@@ -31,20 +31,15 @@ type Judge struct {
 type Problem struct {
 	Cause   Cause
 	Warning bool
-	At      *fold.Entry // nil if the topic has no record of the key
+	At      *keytable.Entry // nil if the topic has no record of the key
 }
 
-const dead = fold.Tombstone | fold.SoftDeleted | fold.FalseTombstone
-
-const harmless = fold.Matched | fold.Tombstone | fold.SoftDeleted | fold.OldTombstone | fold.HadValue
-
-// IsLive reports whether a copy holds state. A false tombstone counts as the delete that it was meant to be.
-func IsLive(e fold.Entry) bool { return !e.Is(dead) }
+const harmless = keytable.Matched | keytable.Tombstone | keytable.SoftDeleted | keytable.OldTombstone | keytable.HadValue
 
 // Live returns the first live copy, and how many there are.
-func (k Key) Live() (first *fold.Entry, n int) {
+func (k Key) Live() (first *keytable.Entry, n int) {
 	for i := range k.Copies {
-		if IsLive(k.Copies[i]) {
+		if k.Copies[i].Live() {
 			if n++; first == nil {
 				first = &k.Copies[i]
 			}
@@ -66,7 +61,7 @@ func (j Judge) Mismatch(k Key) Problem {
 	}
 	for i, e := range k.Copies {
 		// Digest is a sum, so several rows agree only if each of them does.
-		if IsLive(e) && (e.Digest*uint64(k.Rows) != k.Digest || e.Is(fold.BadValue)) {
+		if e.Live() && (e.Digest*uint64(k.Rows) != k.Digest || e.Is(keytable.BadValue)) {
 			return Problem{Cause: FieldsDiffer, At: &k.Copies[i]}
 		}
 	}
@@ -75,7 +70,7 @@ func (j Judge) Mismatch(k Key) Problem {
 
 func (j Judge) missing(k Key) Problem {
 	switch {
-	case len(k.Copies) > 0 && k.Copies[0].Is(fold.FalseTombstone):
+	case len(k.Copies) > 0 && k.Copies[0].Is(keytable.FalseTombstone):
 		return Problem{Cause: FalselyDeleted, At: &k.Copies[0]}
 	case len(k.Copies) > 0:
 		return Problem{Cause: MissedTombstone, At: &k.Copies[0]}
@@ -88,23 +83,23 @@ func (j Judge) missing(k Key) Problem {
 }
 
 var byFlag = []struct {
-	flag     fold.Flags
+	flag     keytable.Flags
 	cause    Cause
 	liveOnly bool
 	warning  bool
 }{
-	{flag: fold.BadKey, cause: BadKey},
-	{flag: fold.BadValue, cause: BadValue},
-	{flag: fold.FalseTombstone, cause: FalseTombstone},
-	{flag: fold.Unswept, cause: Unswept, warning: true},
-	{flag: fold.WrongKey, cause: WrongKey},
-	{flag: fold.Regressed, cause: Regression},
-	{flag: fold.NoVersion, cause: NoVersion, liveOnly: true},
-	{flag: fold.OffPattern, cause: OffPattern, liveOnly: true},
-	{flag: fold.OffPartitioner, cause: OffPartitioner, liveOnly: true},
-	{flag: fold.HadFalseTombstone, cause: HadFalseTombstone, warning: true},
-	{flag: fold.HadBadValue, cause: HadBadValue, warning: true},
-	{flag: fold.HadRegression, cause: HadRegression, warning: true},
+	{flag: keytable.BadKey, cause: BadKey},
+	{flag: keytable.BadValue, cause: BadValue},
+	{flag: keytable.FalseTombstone, cause: FalseTombstone},
+	{flag: keytable.Unswept, cause: Unswept, warning: true},
+	{flag: keytable.WrongKey, cause: WrongKey},
+	{flag: keytable.Regressed, cause: Regression},
+	{flag: keytable.NoVersion, cause: NoVersion, liveOnly: true},
+	{flag: keytable.OffPattern, cause: OffPattern, liveOnly: true},
+	{flag: keytable.OffPartitioner, cause: OffPartitioner, liveOnly: true},
+	{flag: keytable.HadFalseTombstone, cause: HadFalseTombstone, warning: true},
+	{flag: keytable.HadBadValue, cause: HadBadValue, warning: true},
+	{flag: keytable.HadRegression, cause: HadRegression, warning: true},
 }
 
 // Problems returns what is wrong with a key. A mismatch that a more specific
@@ -121,14 +116,14 @@ func (j Judge) Problems(k Key) []Problem {
 	// A tombstone that missed explains why a key is still there, and not why its one value is wrong.
 	explained := (live > 1 || mismatch.Cause == NeverDeleted) && slices.ContainsFunc(problems, func(p Problem) bool { return !j.Silenced[p.Cause.Rule()] })
 	for _, f := range byFlag {
-		i := slices.IndexFunc(k.Copies, func(e fold.Entry) bool { return e.Is(f.flag) && (!f.liveOnly || IsLive(e)) })
+		i := slices.IndexFunc(k.Copies, func(e keytable.Entry) bool { return e.Is(f.flag) && (!f.liveOnly || e.Live()) })
 		if i >= 0 && (f.cause != OffPartitioner || !split) {
 			problems = append(problems, Problem{Cause: f.cause, Warning: f.warning, At: &k.Copies[i]})
 			explained = explained || (f.cause == BadKey || f.cause == BadValue) && !j.Silenced[f.cause.Rule()]
 		}
 	}
 	// A source that was copied from the topic has the placeholder too, and so agrees.
-	toasted := slices.IndexFunc(k.Copies, func(e fold.Entry) bool { return IsLive(e) && e.Is(fold.Toasted) })
+	toasted := slices.IndexFunc(k.Copies, func(e keytable.Entry) bool { return e.Live() && e.Is(keytable.Toasted) })
 	if toasted >= 0 && (mismatch.Cause == None || explained || j.Silenced[mismatch.Cause.Rule()]) {
 		problems = append(problems, Problem{Cause: ToastedAlone, At: &k.Copies[toasted]})
 	}

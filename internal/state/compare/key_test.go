@@ -8,13 +8,13 @@ import (
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/finding"
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
 func TestProblems(t *testing.T) {
-	type copies = []fold.Entry
+	type copies = []keytable.Entry
 	alone, compared := Judge{}, Judge{Compared: true}
-	off, deleted := fold.Entry{Flags: fold.OffPartitioner}, fold.Entry{Partition: 1, Flags: fold.Tombstone}
+	off, deleted := keytable.Entry{Flags: keytable.OffPartitioner}, keytable.Entry{Partition: 1, Flags: keytable.Tombstone}
 	for name, c := range map[string]struct {
 		judge Judge
 		key   Key
@@ -22,17 +22,17 @@ func TestProblems(t *testing.T) {
 	}{
 		"two rows have no one value": {compared, Key{Copies: copies{{Digest: 1}}, Rows: 2, Digest: 2}, []Cause{Duplicate}},
 		"a bad value never matches": {Judge{Compared: true, Silenced: map[string]bool{rules.DrillUndecodable: true}},
-			Key{Copies: copies{{Flags: fold.BadValue}}, Rows: 1}, []Cause{BadValue, FieldsDiffer}},
+			Key{Copies: copies{{Flags: keytable.BadValue}}, Rows: 1}, []Cause{BadValue, FieldsDiffer}},
 		"a split explains the partition": {alone, Key{Copies: copies{off, {Partition: 1}}}, []Cause{LiveTwice}},
 		"a waived one does not": {Judge{Silenced: map[string]bool{rules.DrillSplitKey: true}},
 			Key{Copies: copies{off, deleted, {Partition: 2}}}, []Cause{LiveTwice, TombstoneElsewhere, OffPartitioner}},
 		"nor does a spelling":         {alone, Key{Copies: copies{off, {Partition: 1, Spelling: 1}}}, []Cause{SpelledTwice, OffPartitioner}},
-		"a split explains no more":    {alone, Key{Copies: copies{{Flags: fold.Regressed}, {Partition: 1}}}, []Cause{LiveTwice, Regression}},
-		"only deletes are split":      {alone, Key{Copies: copies{{Spelling: 1}, {Flags: fold.Tombstone}, deleted}}, []Cause{TombstoneMisspelled}},
-		"a placeholder":               {alone, Key{Copies: copies{{Flags: fold.Toasted}}}, []Cause{ToastedAlone}},
-		"one in a deleted row":        {alone, Key{Copies: copies{{Flags: fold.Toasted | fold.SoftDeleted}}}, nil},
-		"one that the source judges":  {compared, Key{Copies: copies{{Flags: fold.Toasted}}, Rows: 1, Digest: 1}, []Cause{FieldsDiffer}},
-		"one that the source has too": {compared, Key{Copies: copies{{Flags: fold.Toasted}}, Rows: 1}, []Cause{ToastedAlone}},
+		"a split explains no more":    {alone, Key{Copies: copies{{Flags: keytable.Regressed}, {Partition: 1}}}, []Cause{LiveTwice, Regression}},
+		"only deletes are split":      {alone, Key{Copies: copies{{Spelling: 1}, {Flags: keytable.Tombstone}, deleted}}, []Cause{TombstoneMisspelled}},
+		"a placeholder":               {alone, Key{Copies: copies{{Flags: keytable.Toasted}}}, []Cause{ToastedAlone}},
+		"one in a deleted row":        {alone, Key{Copies: copies{{Flags: keytable.Toasted | keytable.SoftDeleted}}}, nil},
+		"one that the source judges":  {compared, Key{Copies: copies{{Flags: keytable.Toasted}}, Rows: 1, Digest: 1}, []Cause{FieldsDiffer}},
+		"one that the source has too": {compared, Key{Copies: copies{{Flags: keytable.Toasted}}, Rows: 1}, []Cause{ToastedAlone}},
 	} {
 		var got []Cause
 		for _, p := range c.judge.Problems(c.key) {
@@ -48,7 +48,7 @@ func TestEveryCauseFailsADrill(t *testing.T) {
 	for cause := NeverDeleted; int(cause) < len(causes); cause++ {
 		for _, envelope := range []contract.Envelope{contract.NoEnvelope, contract.Debezium} {
 			var tally Tally
-			tally.Add(Problem{Cause: cause}, finding.Example{})
+			tally.Add(Difference{Cause: cause}, finding.Example{})
 			topic := &contract.Topic{State: contract.DefaultState()}
 			topic.State.Value.Envelope = envelope
 			found, about := tally.Findings(topic, 1), causes[cause]

@@ -2,35 +2,87 @@ package compare
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
+	"context"
 	"fmt"
-	"maps"
 	"slices"
 
+	"github.com/go-faster/jx"
+
 	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/record/decode"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
 // manyOneSided is how many keys on one side only say more about the contract than about themselves.
 const manyOneSided = 10
 
-// OneSided counts the keys that only the topic has, and those that only the source has. The zero value is empty.
+// OneSided holds back the keys that only one side has, since their cause shows only when all are known:
+// the other side may have one in another spelling, and if they are most keys the contract is suspect.
 type OneSided struct {
+	held              *keytable.Spill[Difference] // by the key's loose spelling
 	inTopic, inSource int64
 	// An identity from each side.
 	topicKey, sourceKey []byte
 }
 
-// Add counts a key that is stale or missing.
-func (o *OneSided) Add(cause Cause, identity []byte) {
+// NewOneSided holds no key yet. The caller closes it.
+func NewOneSided(budget keytable.Budget) *OneSided {
+	return &OneSided{held: keytable.NewSpill(budget, oneSidedFields)}
+}
+
+// Close frees the keys.
+func (o *OneSided) Close() { o.held.Close() }
+
+// Hold keeps a difference for Release if its key is on one side only, and passes any other on.
+func (o *OneSided) Hold(d Difference, pass func(Difference) error) error {
+	oneSided := d.Cause == NeverDeleted || d.Cause.Rule() == rules.DrillMissing && d.At < 0
+	if !oneSided || d.Identity == nil {
+		return pass(d)
+	}
 	count, sample := &o.inSource, &o.sourceKey
-	if cause == NeverDeleted {
+	if d.Cause == NeverDeleted {
 		count, sample = &o.inTopic, &o.topicKey
 	}
-	*count++
-	if *sample == nil {
-		*sample = bytes.Clone(identity)
+	if d.Cause != LostToRetention { // which the log itself explains
+		*count++
+		if *sample == nil {
+			*sample = bytes.Clone(d.Identity)
+		}
 	}
+	return o.held.Add(keytable.IDOf([]byte(decode.Loose(d.Identity))), d)
+}
+
+// Release passes on every held key with its final cause.
+func (o *OneSided) Release(ctx context.Context, contractIsSuspect bool, pass func(Difference) error) error {
+	return keytable.Each(ctx, func(keytable.ID) error {
+		alike := o.held.Values()
+		slices.SortStableFunc(alike, func(a, b Difference) int { return cmp.Compare(a.Cause, b.Cause) })
+		onBothSides := alike[0].Cause == NeverDeleted && alike[len(alike)-1].Cause != NeverDeleted
+		for _, d := range alike {
+			d.Cause = finalCause(d.Cause, contractIsSuspect, onBothSides)
+			if err := pass(d); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, o.held)
+}
+
+func finalCause(cause Cause, contractIsSuspect, onBothSides bool) Cause {
+	switch {
+	case contractIsSuspect && cause == NeverDeleted:
+		return StaleByContract
+	case contractIsSuspect && cause != LostToRetention:
+		return MissingByContract
+	case onBothSides && cause == NeverDeleted:
+		return StaleSpelling
+	case onBothSides:
+		return MissingSpelling
+	}
+	return cause
 }
 
 // Suspicion names the part of the contract that is likely wrong, if most keys are on one side only. Otherwise it is empty.
@@ -73,11 +125,16 @@ func (o *OneSided) shapesDiffer(format contract.Format) string {
 
 // FieldNames returns the sorted names in an identity that is a JSON object, and nil for any other.
 func FieldNames(identity []byte) []string {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(identity, &fields) != nil {
+	var names []string
+	err := jx.DecodeBytes(identity).Obj(func(d *jx.Decoder, name string) error {
+		names = append(names, name)
+		return d.Skip()
+	})
+	if err != nil || !jx.Valid(identity) {
 		return nil
 	}
-	return slices.Sorted(maps.Keys(fields))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func without(names, others []string) []string {

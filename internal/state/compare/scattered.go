@@ -3,12 +3,12 @@ package compare
 import (
 	"slices"
 
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
 // A conflict is a way in which another copy of a key can be at odds with a live one.
 type conflict struct {
-	between func(live, other fold.Entry) bool
+	between func(live, other keytable.Entry) bool
 	cause   Cause
 	// leftover is the cause where the source has the key, so that the other copy's delete is what is wrong.
 	leftover Cause
@@ -16,29 +16,29 @@ type conflict struct {
 
 // Another spelling hashes to another partition as a matter of course, so only one spelling can be split.
 var conflicts = []conflict{
-	{cause: SpelledTwice, between: func(live, other fold.Entry) bool {
-		return IsLive(other) && other.Spelling != live.Spelling
+	{cause: SpelledTwice, between: func(live, other keytable.Entry) bool {
+		return other.Live() && other.Spelling != live.Spelling
 	}},
-	{cause: TombstoneMisspelled, leftover: LeftoverMisspelled, between: func(live, other fold.Entry) bool {
-		return !IsLive(other) && other.Spelling != live.Spelling && mayFollow(other, live)
+	{cause: TombstoneMisspelled, leftover: LeftoverMisspelled, between: func(live, other keytable.Entry) bool {
+		return !other.Live() && other.Spelling != live.Spelling && mayFollow(other, live)
 	}},
-	{cause: LiveTwice, between: func(live, other fold.Entry) bool {
-		return IsLive(other) && other.Spelling == live.Spelling && other.Partition != live.Partition
+	{cause: LiveTwice, between: func(live, other keytable.Entry) bool {
+		return other.Live() && other.Spelling == live.Spelling && other.Partition != live.Partition
 	}},
-	{cause: TombstoneElsewhere, leftover: LeftoverElsewhere, between: func(live, other fold.Entry) bool {
-		return !IsLive(other) && other.Spelling == live.Spelling
+	{cause: TombstoneElsewhere, leftover: LeftoverElsewhere, between: func(live, other keytable.Entry) bool {
+		return !other.Live() && other.Spelling == live.Spelling
 	}},
 }
 
 // mayFollow reports whether a consumer can be given a after b. No order holds between partitions.
-func mayFollow(a, b fold.Entry) bool { return a.Partition != b.Partition || a.Offset > b.Offset }
+func mayFollow(a, b keytable.Entry) bool { return a.Partition != b.Partition || a.Offset > b.Offset }
 
 func (c conflict) find(k Key) (Problem, bool) {
 	for i, live := range k.Copies {
-		if !IsLive(live) {
+		if !live.Live() {
 			continue
 		}
-		other := slices.IndexFunc(k.Copies, func(e fold.Entry) bool { return c.between(live, e) })
+		other := slices.IndexFunc(k.Copies, func(e keytable.Entry) bool { return c.between(live, e) })
 		switch {
 		case other < 0:
 		case c.leftover != None && k.Rows > 0:

@@ -60,24 +60,33 @@ func (t *Tally) bucket(h heading) *bucket {
 	return t.buckets[h]
 }
 
-// Add counts one key.
-func (t *Tally) Add(p Problem, e finding.Example) {
-	b := t.bucket(heading{p.Cause, p.Warning, phrase.List(e.Fields, 6)})
-	if b.count++; len(b.examples) < maxExamples {
+// Add counts one difference, with the example that stands for it.
+func (t *Tally) Add(d Difference, e finding.Example) {
+	b := t.bucket(heading{d.Cause, d.Warning, phrase.List(d.Fields, 6)})
+	b.count++
+	if len(b.examples) < maxExamples {
 		b.examples = append(b.examples, e)
 	}
 }
 
-// Place notes the partitions in which a split key's bytes lie.
-func (t *Tally) Place(p Problem, key []byte, partitions []int32) {
-	if b := t.bucket(heading{cause: p.Cause, warning: p.Warning}); len(b.placements) < splitSamples {
-		b.placements = append(b.placements, placement{bytes.Clone(key), partitions})
+// Place notes the partitions in which a split key's bytes lie. The key is as the partitioner saw it.
+func (t *Tally) Place(d Difference, key []byte) {
+	b := t.bucket(heading{cause: d.Cause, warning: d.Warning})
+	if len(b.placements) == splitSamples {
+		return
 	}
+	p := placement{key: bytes.Clone(key)}
+	for i, c := range d.Copies {
+		if i == d.At || d.Cause != OffPartitioner && c.Spelling == d.Copies[d.At].Spelling {
+			p.partitions = append(p.partitions, c.Partition)
+		}
+	}
+	b.placements = append(b.placements, p)
 }
 
 // Removable notes the time from which a key's leftover tombstones can be gone.
-func (t *Tally) Removable(p Problem, from time.Time) {
-	if b := t.bucket(heading{cause: p.Cause}); from.After(b.removable) {
+func (t *Tally) Removable(cause Cause, from time.Time) {
+	if b := t.bucket(heading{cause: cause}); from.After(b.removable) {
 		b.removable = from
 	}
 }

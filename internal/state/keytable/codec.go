@@ -27,6 +27,15 @@ func (c *Codec) Hash(field *uint64) {
 	*field, c.data = wire.Uint64(c.data), c.data[8:]
 }
 
+// Entry moves an entry of a table.
+func (c *Codec) Entry(field *Entry) {
+	if !c.reading {
+		c.data = field.append(c.data)
+		return
+	}
+	*field, c.data = readEntry(c.data), c.data[entryBytes:]
+}
+
 // Bool moves a flag.
 func (c *Codec) Bool(field *bool) {
 	var n uint8

@@ -7,6 +7,7 @@ import (
 
 // Spilled is a Spill of any type.
 type Spilled interface {
+	Len() int64
 	storage() *stored
 	take(ID)
 	reduce()

@@ -10,7 +10,6 @@ import (
 	"github.com/topicguard/topicguard/internal/record/framing"
 	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/source/export"
-	"github.com/topicguard/topicguard/internal/source/schemes"
 	"github.com/topicguard/topicguard/internal/state/compare"
 )
 
@@ -18,17 +17,16 @@ import (
 // have a meaning too, so a format is detected only where the rest of the section does not rely on them.
 
 // takesKeysAs reports whether keys that default to strings should be read in a detected format.
-func (r *run) takesKeysAs(format contract.Format, samples [][]byte) bool {
-	spec := r.topic.State.Source
-	if !format.Structured() || r.topic.State.Key.Template.Columns != nil {
+func (f formats) takesKeysAs(format contract.Format, samples [][]byte) bool {
+	spec := f.topic.State.Source
+	if !format.Structured() || f.topic.State.Key.Template.Columns != nil {
 		return false
 	}
-	url, dir, _ := r.sourceURL() // connect reports the error
-	switch {
-	case format.NeedsRegistry(), url == "", strings.HasPrefix(url, "kafka:"):
+	switch at := f.origin.location; {
+	case format.NeedsRegistry(), at.URL == "", at.Kind == source.Topic:
 		return true
-	case schemes.Parse(url, dir).Kind == source.Export:
-		return !exportsStringKeys(localPath(dir, url))
+	case at.Kind == source.Export:
+		return !exportsStringKeys(at.Path)
 	}
 	// A key column may hold the JSON as text. If not, the keys have a field for it.
 	keys := decode.NewKeys(contract.Key{Format: contract.JSON}, nil, nil)

@@ -20,7 +20,6 @@ import (
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/registry"
-	"github.com/topicguard/topicguard/internal/state/fold"
 	"github.com/topicguard/topicguard/internal/state/history"
 )
 
@@ -64,15 +63,6 @@ func (o Options) meter(label string, read func() (done, total int64)) (stop func
 	return o.Meter(label, read)
 }
 
-// Overhead is the memory that a drill takes whatever the topic: the program, and its fetch buffers.
-const Overhead = 64 << 20
-
-// limits shares the memory out. Up to five sets of notes are open at once, and the collector needs room too.
-func limits(memory int64) fold.Limits {
-	free := max(memory-Overhead, memory/4)
-	return fold.Limits{Table: free / 2, Spool: max(free/24, min(memory, 1<<20)), Join: max(free/10, min(memory, 2<<20))}
-}
-
 // A Result is the outcome of drilling some topics.
 type Result struct {
 	Snapshot *cluster.Snapshot
@@ -114,7 +104,7 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	var errs []error
 	for _, t := range c.Topics {
 		r := newRun(k, c, t, s, o)
-		r.o.Registry, r.figures.RebuildSeconds = o.Registry.Apart(), rebuilt.Seconds()
+		r.figures.RebuildSeconds = rebuilt.Seconds()
 		if canDrill {
 			errs = append(errs, result.drill(ctx, c, r))
 		}
@@ -132,15 +122,15 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 // drill adds one topic's findings, and returns its mistake if it has one.
 func (result *Result) drill(ctx context.Context, c *contract.Contract, r *run) error {
 	defer result.add(c, r)
-	if !r.seen.Present() {
+	if !r.gates.seen.Present() {
 		failed := slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Topic == r.topic.Name && f.Fails(finding.Error) })
-		if !r.seen.Absent() || !failed {
-			r.fail(errAbsent)
+		if !r.gates.seen.Absent() || !failed {
+			r.gates.fail(errAbsent)
 		}
 		return nil
 	}
 	if err := r.drill(ctx, c.Groups); err != nil {
-		r.fail(err)
+		r.gates.fail(err)
 		return fmt.Errorf("%s: %w", r.topic.Name, err)
 	}
 	return nil
@@ -152,7 +142,8 @@ func (result *Result) rebuild(ctx context.Context, o Options) (time.Duration, er
 	}
 	began := time.Now()
 	code, err := o.Rebuild(ctx)
-	if result.RebuildExit = &code; code != 0 {
+	result.RebuildExit = &code
+	if code != 0 {
 		result.Findings = append(result.Findings, rules.Must(rules.DrillSource).New(contract.Pos{}, finding.Finding{
 			Cause: "rebuild-failed", Message: fmt.Sprintf("the rebuild command exited with %d, so nothing was compared", code),
 		}))
@@ -161,11 +152,14 @@ func (result *Result) rebuild(ctx context.Context, o Options) (time.Duration, er
 }
 
 func newRun(k *kafka.Client, c *contract.Contract, t *contract.Topic, s *cluster.Snapshot, o Options) *run {
-	r := &run{k: k, o: o, topic: t, seen: s.Topic(t.Name), clusterID: cmp.Or(s.ID.Value, c.Cluster.ID.Value), limits: limits(o.Memory)}
-	r.figures = outcome.Drill{Topic: t.Name, EndOffsets: map[int32]int64{}}
+	o.Registry = o.Registry.Apart()
+	o.ShowData = o.ShowData || o.Key != nil
+	r := &run{k: k, o: o, topic: t, origin: originOf(t.State.Source, o)}
 	r.judge.Silenced = silenced(c, t, o.Rules)
-	if o.Key != nil {
-		r.o.ShowData, r.figures.Story = true, []outcome.Event{}
+	r.figures = outcome.Drill{Topic: t.Name, EndOffsets: map[int32]int64{}}
+	r.gates = gates{
+		topic: t, seen: s.Topic(t.Name), clusterID: cmp.Or(s.ID.Value, c.Cluster.ID.Value),
+		rules: o.Rules, history: o.History, hasSource: r.origin.given,
 	}
 	return r
 }
@@ -183,15 +177,16 @@ func silenced(c *contract.Contract, t *contract.Topic, selected rules.Selection)
 }
 
 func (result *Result) add(c *contract.Contract, r *run) {
-	result.Findings = append(result.Findings, rules.Waive(c, r.findings, time.Now())...)
-	if result.Exported = r.exported; r.figures.Checksum != "" {
+	result.Findings = append(result.Findings, rules.Waive(c, r.gates.findings, time.Now())...)
+	result.Exported = r.exported
+	if r.figures.Checksum != "" {
 		result.Drills = append(result.Drills, r.figures)
 	}
 	if r.finished {
 		result.Finished++
 	}
 	var unasked []string
-	if !r.hasSource() {
+	if !r.origin.given {
 		unasked = comparisonRules[:4]
 	}
 	if r.o.History == nil {

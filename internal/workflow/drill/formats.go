@@ -10,60 +10,74 @@ import (
 
 	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/framing"
 )
 
-const samples = 200
+// The formats are guessed from so many records, or from the few that fill so many bytes.
+const (
+	samples     = 200
+	fewSamples  = 5
+	sampleBytes = 4 << 20
+)
 
-// chooseFormats takes the formats from the flags, the contract, or else the topic's first records. The report names them.
-func (r *run) chooseFormats(ctx context.Context) (err error) {
-	state := r.topic.State
+// formats chooses one topic's formats.
+type formats struct {
+	k      *kafka.Client
+	o      Options
+	topic  *contract.Topic
+	origin origin
+}
+
+// choose takes the formats from the flags, the contract, or else the topic's first records, and writes them into its state.
+func (f formats) choose(ctx context.Context) (decode.Codecs, error) {
+	state := f.topic.State
 	key, value := &state.Key.Format, &state.Value.Format
 	undeclared := *value == ""
-	keyOpen := state.Defaulted.KeyFormat && r.o.KeyFormat == ""
-	valueOpen := state.Defaulted.ValueFormat && r.o.ValueFormat == ""
-	envelopeOpen := state.Defaulted.Envelope && r.o.Envelope == "" && !namesEnvelopeField(state)
-	*key, *value = cmp.Or(r.o.KeyFormat, *key), cmp.Or(r.o.ValueFormat, *value)
+	keyOpen := state.Defaulted.KeyFormat && f.o.KeyFormat == ""
+	valueOpen := state.Defaulted.ValueFormat && f.o.ValueFormat == ""
+	envelopeOpen := state.Defaulted.Envelope && f.o.Envelope == "" && !namesEnvelopeField(state)
+	*key, *value = cmp.Or(f.o.KeyFormat, *key), cmp.Or(f.o.ValueFormat, *value)
 
 	var keys, values [][]byte
 	if keyOpen || valueOpen || envelopeOpen {
-		keys, values = r.sample(ctx)
+		keys, values = f.sample(ctx)
 	}
 	keyDetected := false
 	if keyOpen {
-		guessed := r.guess(keys, true)
-		keyDetected = undeclared || r.takesKeysAs(guessed, keys)
+		guessed := f.guess(keys, true)
+		keyDetected = undeclared || f.takesKeysAs(guessed, keys)
 		if keyDetected {
 			*key = guessed
 		}
 	}
 	if valueOpen {
-		guessed := r.guess(values, false)
+		guessed := f.guess(values, false)
 		if undeclared || guessed.NeedsRegistry() {
 			*value = guessed
 		}
-		if r.o.Registry == nil && guessed == contract.Bytes && len(values) > 0 && !slices.ContainsFunc(values, unframed) {
-			r.o.progress(r.topic.Name + ": the values look framed for a Schema Registry; set schema.registry.url to read them")
+		if f.o.Registry == nil && guessed == contract.Bytes && len(values) > 0 && !slices.ContainsFunc(values, unframed) {
+			f.o.progress(f.topic.Name + ": the values look framed for a Schema Registry; set schema.registry.url to read them")
 		}
 	}
-	if r.codecs, err = r.o.Registry.Codecs(r.topic.Name, state); err != nil {
-		return err
+	codecs, err := f.o.Registry.Codecs(f.topic.Name, state)
+	if err != nil {
+		return codecs, err
 	}
-	envelope := r.o.Envelope
+	envelope := f.o.Envelope
 	// A source may hold whole change events, but then its keys are whole too.
-	if envelopeOpen && (undeclared || keyDetected || !r.hasSource()) {
-		envelope = r.guessEnvelope(values)
+	if envelopeOpen && (undeclared || keyDetected || !f.origin.given) {
+		envelope = guessEnvelope(decode.WholeValues(state.Value, codecs.Value), values)
 	}
 	if envelope != "" {
 		state.SetEnvelope(envelope)
 	}
 	if state.Value.Envelope != contract.NoEnvelope && !value.Structured() {
-		return mistake.Errorf("an envelope needs values of format json, avro or protobuf")
+		return codecs, mistake.Errorf("an envelope needs values of format json, avro or protobuf")
 	}
-	r.figures.KeyFormat, r.figures.ValueFormat, r.figures.Envelope = string(*key), string(*value), string(state.Value.Envelope)
-	return nil
+	return codecs, nil
 }
 
 // unframed takes eight bytes for a long.
@@ -73,45 +87,47 @@ func unframed(data []byte) bool {
 }
 
 // guess believes a frame only if the registry can decode it: a small integer starts with a zero too.
-func (r *run) guess(joined [][]byte, isKey bool) contract.Format {
+func (f formats) guess(joined [][]byte, isKey bool) contract.Format {
 	bodies, votes := make([][]byte, len(joined)), map[contract.Format]int{}
 	for i, data := range joined {
 		_, bodies[i] = framing.Split(data)
-		if i < 5 {
-			votes[r.o.Registry.Format(data)]++
+		if i < fewSamples {
+			votes[f.o.Registry.Format(data)]++
 		}
 	}
 	for format, n := range votes {
-		if format != "" && 2*n > min(len(joined), 5) {
+		if format != "" && 2*n > min(len(joined), fewSamples) {
 			return format
 		}
 	}
 	return decode.Guess(bodies, isKey)
 }
 
-func (r *run) guessEnvelope(samples [][]byte) string {
-	values := decode.WholeValues(r.topic.State.Value, r.codecs.Value)
-	if others := slices.DeleteFunc(slices.Clone(samples), func(raw []byte) bool { return values.Operation(raw) != "" }); 2*len(others) < len(samples) {
+func guessEnvelope(values *decode.Values, samples [][]byte) string {
+	others := slices.DeleteFunc(slices.Clone(samples), func(raw []byte) bool { return values.Operation(raw) != "" })
+	if 2*len(others) < len(samples) {
 		return string(contract.Debezium)
 	}
 	return ""
 }
 
-func (r *run) sample(ctx context.Context) (keys, values [][]byte) {
+func (f formats) sample(ctx context.Context) (keys, values [][]byte) {
 	var mu sync.Mutex
+	size := 0
 	// The replay will meet any error again, and report it. An open transaction need not be waited for twice.
-	_, _ = replay.New(r.k.Within(r.k.Timeout/10), r.topic.Name).Advance(ctx, func(int32) replay.Sink {
+	_, _ = replay.New(f.k.Within(f.k.Timeout/10), f.topic.Name).Advance(ctx, func(int32) replay.Sink {
 		return replay.Sink{Record: func(record *replay.Record) error {
 			mu.Lock()
 			defer mu.Unlock()
+			if len(values) >= samples || len(values) >= fewSamples && size > sampleBytes {
+				return io.EOF
+			}
+			size += len(record.Value)
 			if len(record.Key) > 0 && len(keys) < samples {
 				keys = append(keys, bytes.Clone(framing.Join(record.Header(framing.KeyHeader), record.Key)))
 			}
 			if len(record.Value) > 0 && string(record.Value) != "null" {
 				values = append(values, bytes.Clone(framing.Join(record.Header(framing.ValueHeader), record.Value)))
-			}
-			if len(values) >= samples {
-				return io.EOF
 			}
 			return nil
 		}}

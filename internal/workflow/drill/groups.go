@@ -15,53 +15,54 @@ import (
 )
 
 // judgeGroups reads the commits after the replay, so that a group which has caught up meanwhile is not blamed.
-func (r *run) judgeGroups(ctx context.Context, groups []*contract.Group) {
+func (g *gates) judgeGroups(ctx context.Context, k *kafka.Client, groups []*contract.Group, partitions []*partition) {
 	var names []string
-	for _, g := range groups {
-		if slices.Contains(g.Topics, r.topic.Name) && r.o.Rules.Has(rules.DrillTombstoneRisk) {
-			names = append(names, g.Name)
+	for _, group := range groups {
+		if slices.Contains(group.Topics, g.topic.Name) && g.rules.Has(rules.DrillTombstoneRisk) {
+			names = append(names, group.Name)
 		}
 	}
-	commits, failed := r.k.Commits(ctx, names)
+	commits, failed := k.Commits(ctx, names)
 	for _, name := range names {
-		if keep := r.seen.Value(topicconfig.DeleteRetention); !keep.Known {
-			r.unknown(finding.Finding{Group: name, Fix: describeConfigsFix}, keep.Why, rules.DrillTombstoneRisk)
+		if keep := g.seen.Value(topicconfig.DeleteRetention); !keep.Known {
+			g.unknown(finding.Finding{Group: name, Fix: describeConfigsFix}, keep.Why, rules.DrillTombstoneRisk)
 		} else if err := failed[name]; err != nil {
 			f := finding.Finding{Group: name, Fix: "See that the group's coordinator answers, and that these credentials may describe the group."}
-			r.unknown(f, "reading the group's offsets: "+kafka.Explain(err), rules.DrillTombstoneRisk)
+			g.unknown(f, "reading the group's offsets: "+kafka.Explain(err), rules.DrillTombstoneRisk)
 		} else {
-			r.judgeGroup(name, commits[name][r.topic.Name])
+			g.judgeGroup(name, commits[name][g.topic.Name], partitions)
 		}
 	}
 }
 
-func (r *run) judgeGroup(name string, commits map[int32]int64) {
+func (g *gates) judgeGroup(name string, commits map[int32]int64, partitions []*partition) {
 	expiring := finding.Finding{Group: name, Cause: "near-expiry", Certainty: "likely"}
 	lost := finding.Finding{Group: name, Cause: "may-be-gone", Certainty: "likely"}
-	for i, p := range r.partitions {
+	for i, p := range partitions {
 		// A group that has read nothing of a partition holds nothing that a tombstone should remove.
 		id, at := int32(i), commits[int32(i)]
 		if at <= 0 {
 			continue
 		}
 		if first, _ := slices.BinarySearch(p.expiring, at); first < len(p.expiring) {
-			expiring.Partitions, expiring.Count = append(expiring.Partitions, id), expiring.Count+int64(len(p.expiring)-first)
+			expiring.Partitions = append(expiring.Partitions, id)
+			expiring.Count += int64(len(p.expiring) - first)
 			expiring.Examples = append(expiring.Examples, finding.Example{Partition: &id, Offset: &p.expiring[first]})
 		}
-		if at <= p.lost || at < r.side.log.Starts[id] {
+		if at <= p.lost || at < p.start {
 			lost.Partitions, lost.Level = append(lost.Partitions, id), finding.Error
 		} else if at <= p.undated {
 			lost.Partitions, lost.Level = append(lost.Partitions, id), cmp.Or(lost.Level, finding.Warning)
 		}
 	}
 	if expiring.Partitions != nil {
-		expiring.Examples = expiring.Examples[:min(5, len(expiring.Examples))]
+		expiring.Examples = expiring.Examples[:min(maxExamples, len(expiring.Examples))]
 		expiring.Message = fmt.Sprintf("has yet to read %s of %s that may expire within %s, in %s", phrase.Count(expiring.Count, "tombstone"),
-			r.topic.Name, roughly(r.topic.State.Tombstones.Recovery.Seconds()), phrase.Partitions(expiring.Partitions))
-		r.add(rules.DrillTombstoneRisk, expiring)
+			g.topic.Name, roughly(g.topic.State.Tombstones.Recovery.Seconds()), phrase.Partitions(expiring.Partitions))
+		g.add(rules.DrillTombstoneRisk, expiring)
 	}
 	if lost.Partitions != nil {
-		lost.Message = fmt.Sprintf("is behind records of %s that are already removed, in %s; tombstones may have been among them", r.topic.Name, phrase.Partitions(lost.Partitions))
-		r.add(rules.DrillTombstoneRisk, lost)
+		lost.Message = fmt.Sprintf("is behind records of %s that are already removed, in %s; tombstones may have been among them", g.topic.Name, phrase.Partitions(lost.Partitions))
+		g.add(rules.DrillTombstoneRisk, lost)
 	}
 }

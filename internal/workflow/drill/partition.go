@@ -3,8 +3,11 @@ package drill
 import (
 	"time"
 
+	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
+	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/model/topicconfig"
+	"github.com/topicguard/topicguard/internal/state/compare"
 )
 
 const (
@@ -14,9 +17,9 @@ const (
 
 // A partition gathers what the gates need to know of one partition's log. Times are in milliseconds.
 type partition struct {
-	records, tombstones, copies int64
-	cleaned                     bool
-	readable                    readableDeletes
+	compare.PartitionTotals
+	start, records, tombstones int64
+	cleaned                    bool
 
 	// timeline says how many records came before the log's time first passed each point.
 	timeline []sample
@@ -34,13 +37,17 @@ type partition struct {
 
 type sample struct{ records, latest int64 }
 
-func (r *run) newPartition() *partition {
-	keep, _ := topicconfig.Int(r.seen.Value(topicconfig.DeleteRetention).Value)
-	return &partition{stride: 1, now: time.Now().UnixMilli(), keep: min(keep, 1<<61), recovery: r.topic.State.Tombstones.Recovery.Milliseconds(), lost: -1, undated: -1}
+func newPartition(seen *cluster.Topic, state *contract.State, start int64) *partition {
+	keep, _ := topicconfig.Int(seen.Value(topicconfig.DeleteRetention).Value)
+	return &partition{
+		start: start, stride: 1, lost: -1, undated: -1,
+		now: time.Now().UnixMilli(), keep: min(keep, 1<<61), recovery: state.Tombstones.Recovery.Milliseconds(),
+	}
 }
 
 func (p *partition) record(r *replay.Record) {
-	if p.records++; p.records == 1 && p.now-r.Timestamp > p.keep {
+	p.records++
+	if p.records == 1 && p.now-r.Timestamp > p.keep {
 		p.lost = p.undated
 	}
 	p.latest = max(p.latest, r.Timestamp)
@@ -51,7 +58,7 @@ func (p *partition) record(r *replay.Record) {
 		return
 	}
 	p.tombstones++
-	if timesFrom(r).expiry(p.keep)-p.now <= p.recovery {
+	if compare.Expiry(r.Timestamp, r.Horizon, p.keep)-p.now <= p.recovery {
 		if len(p.expiring) == 2*maxExpiring {
 			p.expiring = append(p.expiring[:0], p.expiring[maxExpiring:]...)
 		}
@@ -60,7 +67,8 @@ func (p *partition) record(r *replay.Record) {
 }
 
 func (p *partition) sample() {
-	if p.timeline = append(p.timeline, sample{p.records, p.latest}); len(p.timeline) < maxSamples {
+	p.timeline = append(p.timeline, sample{p.records, p.latest})
+	if len(p.timeline) < maxSamples {
 		return
 	}
 	for i := range maxSamples / 2 {
@@ -71,7 +79,8 @@ func (p *partition) sample() {
 
 // gap notes removed offsets. They are no older than the record before them, and a tombstone stays for keep.
 func (p *partition) gap(_, last int64) {
-	if p.cleaned = true; p.records == 0 {
+	p.cleaned = true
+	if p.records == 0 {
 		p.undated = last
 	} else if p.now-p.latest > p.keep {
 		p.lost = last
@@ -99,12 +108,12 @@ func (p *partition) backlog(config func(key string) int64, dirtyRatio float64) (
 	closed := min(p.latest-life-1, cleanable)
 	// Each dirty record supersedes one at most, so a cleaner that keeps up leaves no more than the ratio.
 	overRatio := func(at int64) int64 {
-		if n := p.before(at); float64(n-p.copies) > dirtyRatio*float64(n) {
-			return n - p.copies
+		if n := p.before(at); float64(n-p.Copies) > dirtyRatio*float64(n) {
+			return n - p.Copies
 		}
 		return 0
 	}
-	if n := max(overRatio(closed), p.before(min(closed, p.now-config(topicconfig.MaxCompactionLag)))-p.copies); n > 0 {
+	if n := max(overRatio(closed), p.before(min(closed, p.now-config(topicconfig.MaxCompactionLag)))-p.Copies); n > 0 {
 		return n, false
 	}
 	if n := overRatio(min(p.now-life, cleanable)); n >= idleBacklog {

@@ -12,24 +12,9 @@ import (
 	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/model/topicconfig"
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
+	"github.com/topicguard/topicguard/internal/state/rebuild"
 )
-
-// readableDeletes are the keys of one partition that were deleted long ago, and whose value is still in the log.
-type readableDeletes struct {
-	count int64
-	first fold.Entry // the tombstone with the lowest offset
-}
-
-func (d *readableDeletes) see(e fold.Entry) {
-	if !e.Is(fold.OldTombstone) || !e.Is(fold.HadValue) {
-		return
-	}
-	if d.count == 0 || e.Offset < d.first.Offset {
-		d.first = e
-	}
-	d.count++
-}
 
 // setting returns a topic's value, or Kafka's default if it is not known.
 func setting(t *cluster.Topic, key string) string {
@@ -52,49 +37,50 @@ func readableFor(t *cluster.Topic) (ms int64, bound string) {
 }
 
 // oldDeletesEnd is the time before which a tombstone should have removed its value.
-func (r *run) oldDeletesEnd() int64 {
-	allowed, _ := readableFor(r.seen)
-	return time.Now().UnixMilli() - allowed - r.topic.State.Gates.CleanerLag.Milliseconds()
+func (g *gates) oldDeletesEnd() int64 {
+	allowed, _ := readableFor(g.seen)
+	return time.Now().UnixMilli() - allowed - g.topic.State.Gates.CleanerLag.Milliseconds()
 }
 
-// judgeReadable reads the oldest of those tombstones again, since the table keeps no times.
-func (r *run) judgeReadable(ctx context.Context) error {
-	if !r.o.Rules.Has(rules.DrillCleanerLag) || !topicconfig.Compacts(r.seen.Value(topicconfig.CleanupPolicy).Value) {
+// judgeReadable reports the keys that were deleted long ago, and whose value is still in the log.
+// It reads the oldest of their tombstones again, since the table keeps no times.
+func (g *gates) judgeReadable(ctx context.Context, topic *rebuild.Topic, budget keytable.Budget, partitions []*partition) error {
+	if !g.rules.Has(rules.DrillCleanerLag) || !topicconfig.Compacts(g.seen.Value(topicconfig.CleanupPolicy).Value) {
 		return nil
 	}
 	f := finding.Finding{Cause: rules.CauseValueReadable, Certainty: "proven"}
-	wanted := r.side.wishlist(int64(len(r.partitions)))
-	var firsts []fold.Entry
-	for id, p := range r.partitions {
-		if p.readable.count > 0 {
-			f.Partitions, f.Count = append(f.Partitions, int32(id)), f.Count+p.readable.count
-			firsts = append(firsts, p.readable.first)
-			wanted.addWithTimes(p.readable.first)
+	wanted := topic.Want(int64(len(partitions)))
+	for id, p := range partitions {
+		if p.Readable == 0 {
+			continue
+		}
+		f.Partitions = append(f.Partitions, int32(id))
+		f.Count += p.Readable
+		wanted.Add(p.FirstReadable)
+		if len(f.Examples) < maxExamples {
+			f.Examples = append(f.Examples, finding.Example{Partition: new(int32(id)), Offset: new(p.FirstReadable.Offset)})
 		}
 	}
 	if f.Count == 0 {
 		return nil
 	}
-	records := fold.NewNotes(r.limits)
+	records := rebuild.NewRecords(budget)
 	defer records.Close()
-	if err := r.side.fetch(ctx, wanted, records); err != nil {
+	if err := topic.Fetch(ctx, wanted, records); err != nil {
 		return err
 	}
-	oldest := r.oldDeletesEnd()
-	err := fold.Each(ctx, func(_ fold.ID, _ []fold.Entry, notes []fold.Note) error {
-		for _, e := range firsts {
-			if times, found := timesOf(notes, e); found {
-				oldest = min(oldest, times.written)
+	oldest := g.oldDeletesEnd()
+	err := keytable.Each(ctx, func(keytable.ID) error {
+		for _, id := range f.Partitions {
+			if c := records.Copy(partitions[id].FirstReadable); c.Key != nil {
+				oldest = min(oldest, c.Written)
 			}
 		}
 		return nil
 	}, records)
-	for _, e := range firsts[:min(len(firsts), 5)] {
-		f.Examples = append(f.Examples, finding.Example{Partition: new(e.Partition), Offset: new(e.Offset)})
-	}
-	_, bound := readableFor(r.seen)
+	_, bound := readableFor(g.seen)
 	f.Message = fmt.Sprintf("%s: deleted up to %s ago, and the value is still readable in %s; %s", phrase.Count(f.Count, "key"),
 		units.RoughDuration(time.Now().UnixMilli()-oldest), phrase.Partitions(f.Partitions), bound)
-	r.add(rules.DrillCleanerLag, f)
+	g.add(rules.DrillCleanerLag, f)
 	return err
 }

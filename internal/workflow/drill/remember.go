@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/state/history"
 )
 
@@ -15,26 +16,20 @@ func (r *run) remember(findings []finding.Finding) error {
 	}
 	own := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Topic != r.topic.Name && f.Topic != "" })
 	return r.o.History.Add(history.Run{
-		Topic: r.topic.Name, Cluster: r.clusterID, Time: time.Now().UTC(), Verdict: finding.Decide(own, finding.Error), Failed: failedRules(own),
+		Topic: r.topic.Name, Cluster: r.gates.clusterID, Time: time.Now().UTC(), Verdict: finding.Decide(own, finding.Error), Failed: failedRules(own),
 		Complete: r.complete() && !slices.ContainsFunc(own, isWaivedUnknown), SourceCompared: new(r.figures.SourceKeys != nil),
-		OtherSource: r.otherSource(),
+		OtherSource: r.origin.replaces,
 		State:       r.topic.State.Fingerprint, Records: r.figures.Records, Keys: r.figures.Keys,
 		Seconds: r.figures.Seconds, Rate: r.o.Rate, RebuildSeconds: r.figures.RebuildSeconds, Lagging: r.lagging,
 	})
 }
 
-// otherSource reports whether --source stands in for a source that the contract has.
-func (r *run) otherSource() bool {
-	declared := r.topic.State.Source
-	own, _ := declared.Expand(r.o.Getenv) // with a variable unset, --source is another
-	return r.o.Source != "" && declared.URL != "" && r.o.Source != own
-}
-
 // complete reports whether the drill was all that the contract asks for. A topic always matches its own export.
 func (r *run) complete() bool {
-	_, againstExport := r.truth.(*exportFile)
-	return (!againstExport || r.o.Source == "") && r.o.KeyFormat == "" && r.o.ValueFormat == "" && r.o.Envelope == "" &&
-		!slices.ContainsFunc(slices.Concat(comparisonRules, replayRules), func(id string) bool { return !r.o.Rules.Has(id) })
+	againstExport := r.origin.byFlag && r.origin.location.Kind == source.Export
+	otherFormats := r.o.KeyFormat != "" || r.o.ValueFormat != "" || r.o.Envelope != ""
+	skipped := slices.ContainsFunc(slices.Concat(comparisonRules, replayRules), func(id string) bool { return !r.o.Rules.Has(id) })
+	return !againstExport && !otherFormats && !skipped
 }
 
 // isWaivedUnknown reports whether a waiver stood in for keys that were not compared at all.

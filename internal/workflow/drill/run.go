@@ -2,188 +2,148 @@ package drill
 
 import (
 	"context"
-	"errors"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/topicguard/topicguard/internal/base/mistake"
-	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/kafka/partitioner"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
-	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/decode"
+	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/state/compare"
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
+	"github.com/topicguard/topicguard/internal/state/rebuild"
+	"github.com/topicguard/topicguard/internal/state/scan"
 )
 
-// A run is the drill of one topic.
+// A run is the drill of one topic. It takes the stages in turn, and hands what they measured to its gates.
 type run struct {
-	k         *kafka.Client
-	o         Options
-	topic     *contract.Topic
-	seen      *cluster.Topic
-	clusterID string
-	limits    fold.Limits
+	k      *kafka.Client
+	o      Options
+	topic  *contract.Topic
+	origin origin
+	judge  compare.Judge
+	gates  gates
 
-	codecs  decode.Codecs
-	keys    *decode.Keys
-	values  *decode.Values
-	side    *side
-	truth   truth // nil without a source
-	untyped bool
-	limiter *rate.Limiter // of the source
+	budget   keytable.Budget
+	decoders *scan.Decoders
+	rebuilt  *rebuild.Topic
+	source   scan.Reader // nil without one
+	account  *account
 
-	judge              compare.Judge
+	figures            outcome.Drill
 	partitions         []*partition
-	rowsRead           atomic.Int64
-	sourceSum          uint64
-	surplus            int64 // stale keys less missing ones
-	oneSided           oneSidedKeys
-	restless           restlessKeys
 	lagging            []int32
 	exported, finished bool
-
-	mu       sync.Mutex // guards tally and the story during the replay
-	tally    compare.Tally
-	figures  outcome.Drill
-	findings []finding.Finding
 }
 
-var (
-	comparisonRules = []string{rules.DrillStale, rules.DrillMissing, rules.DrillDifferent, rules.DrillKeyCount, rules.DrillSource}
-	replayRules     = []string{
-		rules.DrillSplitKey, rules.DrillKeySpelling, rules.DrillFalseTombstone, rules.DrillUndecodable, rules.DrillVersion,
-		rules.DrillNullKey, rules.DrillSlowdown, rules.DrillTombstoneRisk, rules.DrillCleanerLag,
-	}
-)
-
-// A sourceError comes from the source, and not from the topic.
-type sourceError struct{ error }
-
-func (e sourceError) Error() string { return "the source: " + e.error.Error() }
-func (e sourceError) Unwrap() error { return e.error }
-
-func limiter(perSecond int) *rate.Limiter {
-	if perSecond == 0 {
-		return nil
-	}
-	return rate.NewLimiter(rate.Limit(perSecond), max(1, perSecond/20))
-}
-
-// pace counts a row of the source, and keeps to --rate.
-func (r *run) pace(ctx context.Context) error {
-	if r.rowsRead.Add(1); r.limiter != nil {
-		return r.limiter.Wait(ctx)
-	}
-	return nil
-}
-
-func (r *run) newSide(topic string) *side {
-	s := &side{
-		log: replay.New(r.k, topic), table: fold.NewTable(r.limits), limits: r.limits, keys: r.keys,
-		framed: r.topic.State.Value.Format.Structured(), registry: r.o.Registry,
-		values: func() func([]byte) decode.Value { return r.values.Clone().Record },
-	}
-	if s.log.Limiter = limiter(r.o.Rate); r.o.Key != nil {
-		s.only = r.onlyKey(*r.o.Key)
-	}
-	return s
-}
+// openSpills is about how many spills a round of the recheck fills at once.
+const openSpills = 6
 
 // drill returns only mistakes. Whatever else goes wrong becomes unknown findings.
 func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
-	if err := r.chooseFormats(ctx); err != nil {
+	if err := r.open(ctx); err != nil {
 		return err
 	}
-	r.oneSided.notes, r.limiter = fold.NewNotes(r.limits), limiter(r.o.Rate)
 	defer r.close()
-	if err := r.connect(ctx); mistake.Is(err) {
-		return sourceError{err}
-	} else if err != nil {
-		// The topic can still be judged by itself.
-		r.unknown(finding.Finding{Fix: nextStep(sourceError{err})}, sourceError{err}.Error(), comparisonRules...)
-		if err := r.decoders(r.topic.State.Source.Key, nil, nil); err != nil {
-			return err
-		}
-	}
-	r.side, r.judge.Compared = r.newSide(r.topic.Name), r.truth != nil
-	r.side.ignore, r.side.log.ID, r.side.oldDeletesEnd = r.o.Ignore, r.seen.ID, r.oldDeletesEnd()
-	r.side.partitioner, r.side.versioned = partitioner.Named(r.topic.State.Key.Partitioner), r.topic.State.Value.Version != ""
-
 	began := time.Now()
-	err := r.compare(ctx)
+	counts, err := r.compare(ctx)
 	if failed := r.o.Registry.Err(); failed != nil { // what did not decode then proves nothing
-		err, r.tally = failed, compare.Tally{}
+		err, r.account.tally = failed, compare.Tally{}
 	}
+	r.figures.Story = r.account.story.events()
 	if mistake.Is(err) {
 		return err
 	}
-	r.tally.SourceIsStore = r.o.Rebuild != nil
-	for _, f := range r.tally.Findings(r.topic, len(r.partitions)) {
-		if r.o.Rules.Has(f.Rule) {
-			r.findings = append(r.findings, f)
-		}
-	}
+	r.account.tally.SourceIsStore = r.o.Rebuild != nil
+	r.gates.keep(r.account.tally.Findings(r.topic, len(r.partitions))...)
 	if err != nil {
-		r.fail(err)
+		r.gates.fail(err)
 		return nil
 	}
-	r.finished = r.truth != nil || !r.hasSource()
-	r.judgeDuration(time.Since(began))
-	if r.truth != nil {
-		r.figures.SourceChecksum = fold.Checksum(r.sourceSum)
-		r.judgeComparison()
+	r.finished = r.source != nil || !r.origin.given
+	r.gates.judgeDuration(time.Since(began))
+	if r.source != nil {
+		r.figures.SourceChecksum = counts.sourceChecksum.String()
+		if r.o.Key == nil {
+			r.gates.judgeKeyCount(*r.figures.SourceKeys, counts.surplus)
+		}
+		r.gates.judgeComparison(r.figures, r.account.unrested, r.decoders.Values.KeysOnly())
 	}
-	if r.side.only == nil {
-		r.judgeSpeed()
-		r.lagging = r.judgeCleaner()
-		r.judgeGroups(ctx, groups)
+	if r.o.Key == nil {
+		r.gates.judgeSpeed(r.figures, r.o.Rate)
+		r.lagging = r.gates.judgeCleaner(r.partitions)
+		r.gates.judgeGroups(ctx, r.k, groups, r.partitions)
 	}
 	return nil
 }
 
-func (r *run) hasSource() bool { return r.o.Source != "" || r.topic.State.Source.URL != "" }
-
-func (r *run) compare(ctx context.Context) error {
-	if err := r.replay(ctx); err != nil {
+// open chooses the formats, and opens both sides. It returns only mistakes.
+func (r *run) open(ctx context.Context) error {
+	state := r.topic.State
+	codecs, err := formats{k: r.k, o: r.o, topic: r.topic, origin: r.origin}.choose(ctx)
+	if err != nil {
 		return err
 	}
-	replayed := time.Now()
-	r.sortStory()
-	suspects, err := r.firstPass(ctx)
-	if err == nil && r.o.Export != nil {
-		err = r.export(ctx, r.o.Export)
-		r.exported = err == nil
+	r.figures.KeyFormat, r.figures.ValueFormat = string(state.Key.Format), string(state.Value.Format)
+	r.figures.Envelope = string(state.Value.Envelope)
+
+	src, decoders, err := r.origin.open(ctx, r.k, r.topic, codecs)
+	if mistake.Is(err) {
+		return scan.Error{Err: err}
 	}
 	if err != nil {
-		suspects.Close()
-		return err
-	}
-	// What was convicted before a failure is still reported.
-	if err := errors.Join(r.recheck(ctx, suspects, replayed), r.reportOneSided(ctx)); err != nil {
-		return err
-	}
-	if r.side.only == nil {
-		if err := r.judgeReadable(ctx); err != nil {
+		// The topic can still be judged by itself.
+		err = scan.Error{Err: err}
+		r.gates.unknown(finding.Finding{Fix: nextStep(err)}, err.Error(), comparisonRules...)
+		if decoders, err = scan.ForRecords(state, codecs, nil); err != nil {
 			return err
 		}
 	}
-	return r.side.confirm(ctx)
+	_, isDatabase := src.(source.Database)
+	if src != nil && src.Columns() != nil && !isDatabase && state.Source.Where+state.Source.Query != "" {
+		r.o.progress("the source is a file, so its where or query is not applied")
+	}
+	r.start(src, decoders)
+	return nil
+}
+
+// start makes the stages' inputs, of which nothing is read yet.
+func (r *run) start(src source.Source, decoders *scan.Decoders) {
+	state, tables := r.topic.State, int64(1)
+	if _, isLog := src.(source.Log); isLog {
+		tables = 2
+	}
+	r.decoders, r.budget = decoders, keytable.NewBudget(r.o.Memory, tables, openSpills)
+	shown := display{Decoders: decoders, keyFormat: state.Key.Format, withData: r.o.ShowData}
+	reading := rebuild.Reading{
+		Keys:   decoders.Keys,
+		Values: func() func([]byte) decode.Value { return decoders.Values.Clone().Record },
+		Framed: state.Value.Format.Structured(), Registry: r.o.Registry, Rate: r.o.Rate, Ignore: r.o.Ignore,
+
+		Partitioner:   partitioner.Named(state.Key.Partitioner),
+		Versioned:     state.Value.Version != "",
+		OldDeletesEnd: r.gates.oldDeletesEnd(),
+	}
+	r.account = &account{display: shown, topic: r.topic.Name, seen: r.gates.seen, rules: r.o.Rules, lines: r.o.Differences, compared: src != nil}
+	if r.o.Key != nil {
+		reading.Only = shown.onlyKey(*r.o.Key)
+		r.account.story = &story{display: shown}
+	}
+	log := replay.New(r.k, r.topic.Name)
+	log.ID = r.gates.seen.ID
+	r.rebuilt = rebuild.New(log, reading, r.budget)
+	if src != nil {
+		r.source, r.judge.Compared = scan.New(src, decoders, reading, r.budget), true
+	}
 }
 
 func (r *run) close() {
-	r.oneSided.notes.Close()
-	if r.side != nil {
-		r.side.table.Close()
-	}
-	if r.truth != nil {
-		r.truth.close()
+	r.rebuilt.Close()
+	if r.source != nil {
+		r.source.Close()
 	}
 }

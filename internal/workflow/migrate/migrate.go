@@ -26,7 +26,7 @@ import (
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/record/registry"
 	"github.com/topicguard/topicguard/internal/state/fold"
-	"github.com/topicguard/topicguard/internal/workflow/drill"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
 // Options tune a step.
@@ -132,7 +132,7 @@ func unsaved(err error) error {
 
 func newRun(k *kafka.Client, c *contract.Contract, m *contract.Migration, o Options) (_ *run, err error) {
 	// Up to four sets of notes are open at once, and a join holds a few times its size.
-	free := max(o.Memory-drill.Overhead, o.Memory/4)
+	free := max(o.Memory-keytable.Overhead, o.Memory/4)
 	r := &run{
 		k: k, c: c, m: m, o: o, store: storeOf(m, c.Envs), result: outcome.Migration{Name: m.Name, From: m.From, To: m.To, Stage: "unknown"},
 		limits: fold.Limits{Spool: max(free/8, min(o.Memory, 1<<20)), Join: max(free/10, min(o.Memory, 2<<20))},

@@ -1,0 +1,80 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/state/keytable"
+)
+
+// A Difference is one thing that is wrong with one key, or with a record or row that has no key.
+// Its bytes are valid only during the call that it is passed to.
+type Difference struct {
+	Cause   Cause
+	Warning bool
+	// Fields names the fields that differ, where the values do.
+	Fields []string
+
+	// Identity is the decoded key. It is nil if neither side could name the key any more.
+	Identity []byte
+	// Copies has every copy of the key, by partition.
+	Copies []Copy
+	// At is the copy in which the cause was found, and Shown the one to point a reader at. Each may be -1.
+	// They differ only between two live copies, of which the one that stands is never shown as wrong.
+	At, Shown int
+	// Row is the key's first row as the source has it now. Its Count is 0 if there is none.
+	Row Row
+	// RowNumber is where a scan last found the key, or 0.
+	RowNumber int64
+}
+
+// oneSidedFields leaves out what a key that is on one side only does not have.
+func oneSidedFields(c *keytable.Codec, d *Difference) {
+	keytable.Int(c, &d.Cause)
+	c.Bytes(&d.Identity)
+	keytable.List(c, &d.Copies, CopyFields)
+	keytable.Int(c, &d.At)
+	keytable.Int(c, &d.Shown)
+	rowFields(c, &d.Row)
+	keytable.Int(c, &d.RowNumber)
+}
+
+// A Copy is the last record of one spelling of a key in one partition.
+type Copy struct {
+	keytable.Entry
+	// Key is nil if the log no longer has the record. A header that names a schema is joined to Key or Value.
+	Key, Value []byte
+	// Written is the record's timestamp. Horizon is its delete horizon, or 0. Both are in milliseconds.
+	Written, Horizon int64
+	// Stands marks the one to keep, where a key's copies are at odds.
+	Stands bool
+}
+
+// Expiry is the earliest time at which the cleaner may remove a tombstone. Its first pass sets the horizon.
+func Expiry(written, horizon, deleteRetention int64) int64 {
+	if horizon != 0 {
+		return horizon
+	}
+	return written + deleteRetention
+}
+
+// CopyFields lists a Copy's fields for a spill.
+func CopyFields(c *keytable.Codec, v *Copy) {
+	c.Entry(&v.Entry)
+	c.Bytes(&v.Key)
+	c.Bytes(&v.Value)
+	keytable.Int(c, &v.Written)
+	keytable.Int(c, &v.Horizon)
+	c.Bool(&v.Stands)
+}
+
+// IndexOf returns the place of an entry among a key's copies, or -1 for nil.
+func IndexOf(copies []Copy, e *keytable.Entry) int {
+	return slices.IndexFunc(copies, func(c Copy) bool { return e != nil && c.Entry == *e })
+}
+
+// Scattered reports whether the difference lies between several copies of the key.
+func (d *Difference) Scattered() bool {
+	rule := d.Cause.Rule()
+	return len(d.Copies) > 1 && (rule == rules.DrillSplitKey || rule == rules.DrillKeySpelling)
+}
