@@ -5,8 +5,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/topicguard/topicguard/internal/check/rules"
-	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/topicguard/topicguard/internal/record/framing"
 	"github.com/topicguard/topicguard/internal/source/export"
 )
@@ -14,31 +14,31 @@ import (
 const noBackup = "no-backup"
 
 // readBackups gives a rollback the old records that the cleaner may have removed since retire.
-func (r *run) readBackups(s *survey) error {
-	if r.ledger.Retire == nil {
+func readBackups(s *survey, file *ledgerFile, out *findings) error {
+	if file.ledger.Retire == nil {
 		if s.retired.Load() {
-			r.add(rules.MigrateGate, finding.Finding{
-				Level: finding.Warning, Cause: noBackup, Message: "the old topic shows a retire that " + r.store.path() + " does not know of, so its saved file is not used",
-			})
+			out.warn(noBackup, "the old topic shows a retire that "+file.path()+" does not know of, so its saved file is not used")
 		}
 		return nil
 	}
-	for _, name := range r.ledger.Retire.Backups {
-		path := filepath.Join(r.store.privateDir(), filepath.Base(name))
-		err := export.Read(path, r.m.Old, func(_ int64, saved export.Record) error {
+	keys := s.m.old.keys
+	for _, name := range file.ledger.Retire.Backups {
+		path := filepath.Join(file.privateDir(), filepath.Base(name))
+		err := export.Read(path, s.m.Old, func(_ int64, saved export.Record) error {
 			rec := record{
-				key: r.oldKeys.Join(saved.Header(framing.KeyHeader), saved.Key), value: r.values.Join(saved.Header(framing.ValueHeader), saved.Value),
-				partition: saved.Partition, offset: saved.Offset, time: saved.Timestamp, by: fromBackup,
+				key:      keys.Join(saved.Header(framing.KeyHeader), saved.Key),
+				value:    s.m.values.Join(saved.Header(framing.ValueHeader), saved.Value),
+				position: position{saved.Partition, saved.Offset},
+				time:     saved.Timestamp,
+				by:       fromBackup,
 			}
 			for _, h := range saved.Headers {
-				rec.addHeader(h.Key, h.Value)
+				rec.headers = append(rec.headers, kgo.RecordHeader(h))
 			}
-			return s.byOld.Add(rec.note(idOf(r.oldKeys, rec.key), savedNote))
+			return s.byOld.saved.Add(idOf(keys, rec.key), cellOf(rec))
 		})
 		if errors.Is(err, fs.ErrNotExist) {
-			r.add(rules.MigrateGate, finding.Finding{
-				Level: finding.Warning, Cause: noBackup, Message: "retire's saved file is not here: " + path,
-			})
+			out.warn(noBackup, "retire's saved file is not here: "+path)
 		} else if err != nil {
 			return err
 		}

@@ -3,14 +3,9 @@ package migrate
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/topicguard/topicguard/internal/base/phrase"
-	"github.com/topicguard/topicguard/internal/check/rules"
-	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/record/decode"
 )
 
@@ -43,9 +38,9 @@ type flawedRow struct {
 }
 
 // judge takes the row of a live old key, and the new keys that publish has written for it.
-func (d *mappingDoubts) judge(keys *decode.Keys, row mappingRow, links []record) {
-	isSame := func(link record) bool {
-		return bytes.Equal(link.other, row.newKey) || idOf(keys, link.other) == idOf(keys, row.newKey)
+func (d *mappingDoubts) judge(keys *decode.Keys, row mappingRow, links []link) {
+	isSame := func(l link) bool {
+		return bytes.Equal(l.newKey, row.newKey) || idOf(keys, l.newKey) == idOf(keys, row.newKey)
 	}
 	if slices.ContainsFunc(links, isSame) {
 		d.published++
@@ -54,9 +49,9 @@ func (d *mappingDoubts) judge(keys *decode.Keys, row mappingRow, links []record)
 		d.textual |= row.flaw.textual
 		return
 	}
-	if links != nil {
+	if len(links) > 0 {
 		d.remapped++
-		before := bytes.Clone(keys.Text(links[len(links)-1].other))
+		before := bytes.Clone(keys.Text(links[len(links)-1].newKey))
 		var former flaw // a key that was itself damaged is being put right
 		former.find([][]byte{before}, before)
 		if row.flaw.kind == sound && former.kind == sound && isRespelled(before, keys.Text(row.newKey)) {
@@ -119,25 +114,4 @@ func (d *mappingDoubts) damaged() (cells int64) {
 		cells += d.flawed[g].count
 	}
 	return cells
-}
-
-// tellFlaws names the cells. The columns and keys are those of the side that would be written.
-func (r *run) tellFlaws(d *mappingDoubts, columns []string, keys *decode.Keys) {
-	for _, g := range d.groups() {
-		rows, fields := d.flawed[g], columns
-		if g.column >= 0 {
-			fields = columns[g.column : g.column+1]
-		}
-		f := finding.Finding{Topic: r.m.From, Level: finding.Warning, Cause: damagedCell, Certainty: "likely", Count: rows.count}
-		f.Message = fmt.Sprintf("%s of the mapping, starting with %s in row %d: %s",
-			phrase.Count(rows.count, "cell"), strings.Join(fields, " or "), rows.first[0].number, flawTexts[g.kind])
-		for _, row := range rows.first {
-			e := finding.Example{Row: row.number, Fields: fields}
-			if r.o.ShowData {
-				e.Key = new(keys.Show(row.key))
-			}
-			f.Examples = append(f.Examples, e)
-		}
-		r.add(rules.MigrateUnmapped, f)
-	}
 }

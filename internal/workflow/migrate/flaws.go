@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"bytes"
-	"encoding/binary"
 	"maps"
 	"regexp"
 	"slices"
@@ -79,19 +78,6 @@ func (f *flaw) find(cells [][]byte, key []byte) {
 
 func isPlainNumber(text []byte) bool {
 	return len(text) > 0 && len(bytes.Trim(text, "0123456789")) == 0 && (text[0] != '0' || len(text) == 1)
-}
-
-func (f flaw) pack() []byte {
-	return binary.AppendVarint([]byte{byte(f.kind), byte(f.column), f.textual}, f.row)
-}
-
-// unpackFlaw takes nil for no flaw.
-func unpackFlaw(packed []byte) flaw {
-	if packed == nil {
-		return flaw{}
-	}
-	row, _ := binary.Varint(packed[3:])
-	return flaw{kind: flawKind(packed[0]), column: int(packed[1]), textual: packed[2], row: row}
 }
 
 // isRespelled reports whether a key that replaces another looks like damage, and not like a corrected id.

@@ -20,16 +20,17 @@ func TestTheLastVerifyThatCouldJudgeDecides(t *testing.T) {
 
 func TestARecordOnAPartitionAddedSinceIsAfterTheCutover(t *testing.T) {
 	c := &cutover{Old: []int64{5}}
-	if c.after(record{offset: 4}) || !c.after(record{offset: 5}) || !c.after(record{partition: 1}) {
+	if c.after(position{0, 4}) || !c.after(position{0, 5}) || !c.after(position{1, 0}) {
 		t.Error("a record is on the wrong side")
 	}
 }
 
 func TestSidesThatProveNothingDoNotAgree(t *testing.T) {
 	for counts, want := range map[outcome.Counts]bool{{NewKeys: 1}: true, {}: false, {NewKeys: 1, InFlight: 1}: false} {
-		r := &run{m: &contract.Migration{}}
-		if r.judgeWhole(&survey{counts: counts}); r.agreed() != want {
-			t.Errorf("%+v: %+v", counts, r.findings)
+		fs := &findings{m: &sides{Migration: &contract.Migration{}}}
+		fs.addWhole(&survey{counts: counts})
+		if fs.agreed() != want {
+			t.Errorf("%+v: %+v", counts, fs.list)
 		}
 	}
 }

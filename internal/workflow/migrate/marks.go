@@ -6,6 +6,7 @@ import (
 	"crypto/cipher"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/record/framing"
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
 // The headers of a migration's records, beside replay.MarkHeader.
@@ -31,16 +32,21 @@ type marks struct {
 	cipher cipher.Block
 }
 
-func newMarks(name string, salt []byte) marks {
+func newMarks(l *ledger) marks {
 	m := marks{names: map[author][]byte{}, byName: map[string]author{}}
 	for by, step := range authorNames {
-		m.names[by], m.byName["migrate "+step+" "+name] = []byte("migrate "+step+" "+name), by
+		name := "migrate " + step + " " + l.Name
+		m.names[by] = []byte(name)
+		m.byName[name] = by
 	}
-	m.cipher, _ = aes.NewCipher(salt) // the ledger's salt has a key's length
+	m.cipher, _ = aes.NewCipher(l.Salt) // the ledger's salt has a key's length
 	return m
 }
 
-func isProbe(r *replay.Record) bool { return string(r.Header(replay.MarkHeader)) == "probe" }
+// isState is false for a record without a key, and for a probe's.
+func isState(r *replay.Record) bool {
+	return r.Key != nil && string(r.Header(replay.MarkHeader)) != "probe"
+}
 
 // own reports whether this very migration wrote a record.
 func (m marks) own(r *replay.Record) bool {
@@ -49,8 +55,9 @@ func (m marks) own(r *replay.Record) bool {
 
 // read returns a record of the log. Another migration's records are a producer's: they are the topic's state.
 func (m marks) read(r *replay.Record) record {
-	out := record{key: r.Key, value: r.Value, partition: r.Partition, offset: r.Offset, time: r.Timestamp, by: m.byName[string(r.Header(replay.MarkHeader))]}
-	if bytes.HasPrefix(r.Header(replay.MarkHeader), []byte("migrate retire ")) {
+	mark := r.Header(replay.MarkHeader)
+	out := record{key: r.Key, value: r.Value, position: position{r.Partition, r.Offset}, time: r.Timestamp, by: m.byName[string(mark)]}
+	if bytes.HasPrefix(mark, []byte("migrate retire ")) {
 		out.by = byRetire // under any name it erases a key whose state lives on, and deletes nothing
 	}
 	if out.by != producer {
@@ -61,56 +68,54 @@ func (m marks) read(r *replay.Record) record {
 	}
 	for _, h := range r.Headers {
 		if h.Key != replay.MarkHeader && !strings.HasPrefix(h.Key, replay.MarkHeader+".") {
-			out.addHeader(h.Key, h.Value)
+			out.headers = append(out.headers, kgo.RecordHeader(h))
 		}
 	}
 	return out
 }
 
 // oldID returns the id of the old key that publish wrote a record for.
-func (m marks) oldID(r *replay.Record) (fold.ID, bool) {
+func (m marks) oldID(r *replay.Record) (keytable.ID, bool) {
 	sealed, err := hex.AppendDecode(nil, r.Header(oldHeader))
 	if err != nil || len(sealed) != aes.BlockSize {
-		return fold.ID{}, false
+		return keytable.ID{}, false
 	}
 	m.cipher.Decrypt(sealed, sealed)
-	return fold.ID{Hi: binary.BigEndian.Uint64(sealed), Lo: binary.BigEndian.Uint64(sealed[8:])}, true
+	return keytable.ID{Hi: binary.BigEndian.Uint64(sealed), Lo: binary.BigEndian.Uint64(sealed[8:])}, true
 }
 
-// originOf returns the place of the record that one of the migration's stands for.
-func originOf(r *replay.Record) (partition int32, offset int64) {
+// originOf returns the position of the record that one of the migration's stands for.
+func originOf(r *replay.Record) position {
 	first, second, _ := bytes.Cut(r.Header(originHeader), []byte("@"))
-	number, _ := strconv.ParseInt(string(first), 10, 32)
-	offset, _ = strconv.ParseInt(string(second), 10, 64)
-	return int32(number), offset
+	partition, _ := strconv.ParseInt(string(first), 10, 32)
+	offset, _ := strconv.ParseInt(string(second), 10, 64)
+	return position{int32(partition), offset}
 }
 
 // describesKey names the headers that would expose the key that a value came from, or misdescribe the one that it goes to.
 var describesKey = map[string]bool{framing.KeyHeader: true, "__debezium.oldkey": true, "__debezium.newkey": true}
 
-// headers returns those of a record to be written. Its origin is the record that it stands for, and old that one's id.
-func (m marks) headers(by author, seen int64, origin *record, old *fold.ID) []kgo.RecordHeader {
+// headers returns those of a record to be written, once its partition has been read up to seen.
+func (m marks) headers(w write, seen int64) []kgo.RecordHeader {
 	headers := make([]kgo.RecordHeader, 0, 4)
 	add := func(key string, value []byte) { headers = append(headers, kgo.RecordHeader{Key: key, Value: value}) }
-	for _, h := range origin.unpackHeaders() {
-		if by == byReemit || origin.value != nil && !describesKey[h.Key] {
+	for _, h := range w.origin.headers {
+		if w.by == byReemit || w.origin.value != nil && !describesKey[h.Key] {
 			add(h.Key, h.Value)
 		}
 	}
-	add(replay.MarkHeader, m.names[by])
+	add(replay.MarkHeader, m.names[w.by])
 	add(seenHeader, strconv.AppendInt(nil, seen, 10))
-	add(originHeader, strconv.AppendInt(append(strconv.AppendInt(make([]byte, 0, 16), int64(origin.partition), 10), '@'), origin.offset, 10))
-	if by == byReemit || by == byRollback {
-		add(timeHeader, strconv.AppendInt(nil, origin.time, 10))
+	add(originHeader, fmt.Appendf(nil, "%d@%d", w.origin.partition, w.origin.offset))
+	if w.by == byReemit || w.by == byRollback {
+		add(timeHeader, strconv.AppendInt(nil, w.origin.time, 10))
 	}
-	if old != nil {
-		sealed := idBytes(*old)
+	if w.oldID != (keytable.ID{}) {
+		sealed := make([]byte, aes.BlockSize)
+		binary.BigEndian.PutUint64(sealed, w.oldID.Hi)
+		binary.BigEndian.PutUint64(sealed[8:], w.oldID.Lo)
 		m.cipher.Encrypt(sealed, sealed)
 		add(oldHeader, hex.AppendEncode(nil, sealed))
 	}
 	return headers
-}
-
-func idBytes(id fold.ID) []byte {
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 0, aes.BlockSize), id.Hi), id.Lo)
 }

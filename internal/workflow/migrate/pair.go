@@ -1,120 +1,113 @@
 package migrate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
 
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
-// A pair is one new key, and all that the old side says of it.
+// A pair is one new key, and all that the old side says of it. It is valid only during its visit.
 type pair struct {
-	id    fold.ID
-	notes []fold.Note
+	id keytable.ID
 	// cell is the new key as it stands; nil if it has no record.
 	cell *cell
 	// scattered means that it has records in another partition or spelling than publish would write.
 	scattered bool
-	// winner is the live old record whose value it should have; nil if there is none.
-	winner   *record
-	collided bool    // there were several, and no policy to choose by
-	gone     *record // the latest old tombstone
-	stray    bool    // an old key that it came from is live, and no longer maps
-	// absent is the old record that publish copied to it, if that key now has no record and no tombstone.
-	absent *record
+
+	olds      [strayOld + 1][]oldRecord // by state, and then by position
+	winner    *oldRecord                // the live one whose value it should have; nil if there is none
+	collided  bool                      // there were several, and no policy to choose by
+	tombstone *oldRecord                // the latest deleted one
+	// absent is the old key that publish copied to it, if that now has no record and no tombstone.
+	absent *absentKey
+	// unusedRows are the mapping's rows for it whose old key has no record. Only a rollback has them.
+	unusedRows []mappingRow
+	// latest is the highest timestamp on either side.
+	latest int64
 }
 
-func (p *pair) live() bool { return p.cell != nil && p.cell.live() }
-
-// pairs visits each new key, and counts the new side.
-func (r *run) pairs(ctx context.Context, s *survey, visit func(*pair) error, more ...*fold.Notes) error {
-	return fold.Each(ctx, func(id fold.ID, _ []fold.Entry, notes []fold.Note) error {
-		p := pair{id: id, notes: notes, stray: slices.ContainsFunc(notes, func(n fold.Note) bool { return n.Kind == strayNote })}
-		if live := recordsOf(notes, liveNote); live != nil {
-			s.counts.Expected++
-			p.winner, p.collided = r.choose(live), len(live) > 1 && r.m.Collisions == contract.Fail
-			if len(live) > 1 {
-				s.counts.Collisions++
-				s.problems.add(collision, r.example(*p.winner, oldSide))
-			}
-		}
-		if gone := recordsOf(notes, goneNote); gone != nil {
-			p.gone = new(slices.MaxFunc(gone, byTime))
-		}
-		r.place(&p, cellsOf(recordsOf(notes, recordNote)), len(s.newLog.Ends))
-		if p.live() {
-			p.absent = absentSource(notes, p.cell)
-			s.counts.NewKeys++
-		} else if p.cell != nil {
-			s.counts.NewTombstones++
-		}
+// pairs visits each new key of a translated survey, and counts the new side. More spills may join in.
+func (s *survey) pairs(ctx context.Context, j judge, visit func(*pair) error, more ...keytable.Spilled) error {
+	by := s.byNew
+	var p pair
+	return keytable.Each(ctx, func(id keytable.ID) error {
+		p = pair{id: id, unusedRows: by.rows.Values()}
+		p.setOlds(by.olds.Values(), j)
+		p.setCell(mergeLog(by.cells.Values()), s.newPartitionOf)
+		p.setAbsent(by.absent.Values())
+		s.count(&p)
 		return visit(&p)
-	}, append(more, s.byNew)...)
+	}, append(more, by.cells, by.olds, by.absent, by.rows)...)
 }
 
-// place finds the cell that publish would write to. A value anywhere else is one that it could never replace.
-func (r *run) place(p *pair, cells []cell, partitions int) {
+func (s *survey) count(p *pair) {
+	if p.winner != nil {
+		s.counts.Expected++
+	}
+	if len(p.olds[liveOld]) > 1 {
+		s.counts.Collisions++
+		s.problems.addPair(collision, p)
+	}
+	if p.live() {
+		s.counts.NewKeys++
+	} else if p.cell != nil {
+		s.counts.NewTombstones++
+	}
+}
+
+func (p *pair) setOlds(olds []oldRecord, j judge) {
+	slices.SortStableFunc(olds, func(a, b oldRecord) int { return cmp.Or(cmp.Compare(a.state, b.state), a.compare(b.position)) })
+	for i, old := range olds {
+		first := i - len(p.olds[old.state])
+		p.olds[old.state] = olds[first : i+1]
+		p.latest = max(p.latest, old.time)
+	}
+	if live := p.olds[liveOld]; live != nil {
+		p.winner = j.choose(live)
+		p.collided = len(live) > 1 && j.collisions == contract.Fail
+	}
+	if deleted := p.olds[deletedOld]; deleted != nil {
+		p.tombstone = new(slices.MaxFunc(deleted, byTime))
+	}
+}
+
+// setCell finds the cell that publish would write to. A value anywhere else is one that it could never replace.
+func (p *pair) setCell(cells []cell, partitionOf func(key []byte) int32) {
 	for i, c := range cells {
-		if c.partition == r.placeNew(c.key, partitions) && (p.winner == nil || sameSpelling(c.key, p.winner.other)) && !p.live() {
+		p.latest = max(p.latest, c.latest)
+		inPlace := c.partition == partitionOf(c.key) && (p.winner == nil || sameSpelling(c.key, p.winner.newKey))
+		if inPlace && !p.live() {
 			p.cell = &cells[i]
 		} else if c.live() {
 			p.scattered = true
 		}
 	}
 	if p.scattered && p.cell == nil {
-		p.cell = &cells[slices.IndexFunc(cells, func(c cell) bool { return c.live() })]
+		p.cell = &cells[slices.IndexFunc(cells, cell.live)]
 	}
 }
 
-func byTime(a, b record) int {
-	return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.partition, b.partition), cmp.Compare(a.offset, b.offset))
-}
-
-// choose applies the collision policy. Ties go to the latest record.
-func (r *run) choose(old []record) *record {
-	return new(slices.MaxFunc(old, func(a, b record) int {
-		if r.m.Collisions == contract.HighestVersion {
-			return cmp.Or(r.compareVersions(a.value, b.value), byTime(a, b))
+func (p *pair) setAbsent(keys []absentKey) {
+	if !p.isCopy() {
+		return
+	}
+	for i, key := range keys { // one old key's are in the order of their origins
+		if key.id == p.cell.copiedFrom {
+			p.absent = &keys[i]
 		}
-		return byTime(a, b)
-	}))
+	}
 }
 
-// compareVersions is 0 unless both values have one.
-func (r *run) compareVersions(a, b []byte) int {
-	if r.m.Version() == "" {
-		return 0
-	}
-	if x, y := r.values.Record(a), r.values.Record(b); x.HasVersion && y.HasVersion {
-		return cmp.Compare(x.Version, y.Version)
-	}
-	return 0
-}
+func (p *pair) live() bool { return p.cell != nil && p.cell.live() }
 
-// same compares two values by meaning, versions included. Nil is a delete.
-func (r *run) same(a, b []byte) bool {
-	if a == nil || b == nil {
-		return a == nil && b == nil
-	}
-	return bytes.Equal(a, b) || r.values.Record(a) == r.values.Record(b)
-}
+// isCopy reports whether the new key has a value that publish wrote.
+func (p *pair) isCopy() bool { return p.live() && p.cell.by == byPublish }
 
-// newer reports whether an old record is later than what a producer wrote under the
-// new key, as when some instances do not write both yet. What a rollback wrote never is.
-func (r *run) newer(old *record, c *cell) bool {
-	return old != nil && old.by.speaksForProducer() && cmp.Or(r.compareVersions(old.value, c.value), cmp.Compare(old.time, c.time)) > 0
-}
-
-// wanted returns the value that the old side gives the new key, and the old record that says so, if any is left.
-func (p *pair) wanted() ([]byte, *record) {
-	if p.winner != nil {
-		return p.winner.value, p.winner
-	}
-	return nil, p.gone
-}
+// byProducer reports whether the new key is as a producer left it.
+func (p *pair) byProducer() bool { return p.cell != nil && p.cell.by.speaksForProducer() }
 
 func (p *pair) value() []byte {
 	if p.cell == nil {
@@ -123,8 +116,34 @@ func (p *pair) value() []byte {
 	return p.cell.value
 }
 
-// ahead reports whether a producer has written the new key, and the old side has nothing later.
-func (r *run) ahead(p *pair) bool {
-	_, old := p.wanted()
-	return p.cell != nil && p.cell.by.speaksForProducer() && !r.newer(old, p.cell)
+// origin returns the old record that says what the new key should be, if any is left.
+func (p *pair) origin() *oldRecord { return cmp.Or(p.winner, p.tombstone) }
+
+// wanted returns the value that the old side gives the new key.
+func (p *pair) wanted() []byte {
+	if p.winner == nil {
+		return nil
+	}
+	return p.winner.value
+}
+
+// onlyStray reports whether all the live old keys that it came from have left the mapping.
+func (p *pair) onlyStray() bool { return p.winner == nil && p.olds[strayOld] != nil }
+
+// renamed reports whether publish wrote the new key for another old key than the one that gives it its value now.
+func (p *pair) renamed() bool {
+	return p.winner != nil && p.isCopy() && p.cell.copiedFrom != p.winner.id
+}
+
+// restsOnAbsence reports whether the new key differs only because its old key has no record: no other old key has a later value for it.
+func (p *pair) restsOnAbsence() bool {
+	return p.absent != nil && (p.winner == nil || p.winner.time <= p.cell.time)
+}
+
+// fingerprint changes with every record on either side. It goes by time, since the cleaner may remove records meanwhile.
+func (p *pair) fingerprint() int64 {
+	if p.cell == nil {
+		return p.latest
+	}
+	return p.latest + p.cell.offset
 }

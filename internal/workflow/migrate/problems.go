@@ -1,13 +1,9 @@
 package migrate
 
 import (
-	"maps"
-	"slices"
+	"bytes"
 
-	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/check/rules"
-	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
 // The causes, beside those of an unmapped key.
@@ -30,9 +26,17 @@ const (
 	tooLarge       = "too-large"
 )
 
+// A sideName says which side's record shows a problem.
+type sideName uint8
+
+const (
+	oldSide sideName = iota
+	newSide
+)
+
 var causes = map[string]struct {
 	rule string
-	side side
+	side sideName
 	text string
 }{
 	notInMapping:   {rules.MigrateUnmapped, oldSide, "live, and not in the mapping"},
@@ -58,78 +62,48 @@ var causes = map[string]struct {
 
 const maxExamples = 5
 
+// A problem counts keys, and keeps the first few.
 type problem struct {
 	count    int64
-	examples []finding.Example
+	examples []example
 }
 
-func (p *problem) add(example func() finding.Example) {
+type example struct {
+	key []byte
+	position
+}
+
+func (p *problem) add(key []byte, at position) {
 	p.count++
 	if len(p.examples) < maxExamples {
-		p.examples = append(p.examples, example())
+		p.examples = append(p.examples, example{bytes.Clone(key), at})
 	}
 }
 
 // problems counts keys by cause.
 type problems map[string]*problem
 
-func (ps *problems) add(cause string, example func() finding.Example) {
-	if *ps == nil {
-		*ps = problems{}
+func (ps problems) add(cause string, rec record) {
+	if ps[cause] == nil {
+		ps[cause] = &problem{}
 	}
-	if (*ps)[cause] == nil {
-		(*ps)[cause] = &problem{}
+	ps[cause].add(rec.key, rec.position)
+}
+
+// addPair takes the winner or the new key's cell for the example, as the cause has it.
+func (ps problems) addPair(cause string, p *pair) {
+	if causes[cause].side == oldSide {
+		ps.add(cause, p.winner.record)
+	} else {
+		ps.add(cause, p.cell.record)
 	}
-	(*ps)[cause].add(example)
 }
 
 // forget takes one key out of a count. Its example may have been among those kept, so they go too.
 func (ps problems) forget(cause string) {
-	if p := ps[cause]; p != nil {
-		if p.count, p.examples = p.count-1, nil; p.count == 0 {
-			delete(ps, cause)
-		}
+	if p := ps[cause]; p != nil && p.count > 1 {
+		ps[cause] = &problem{count: p.count - 1}
+	} else {
+		delete(ps, cause)
 	}
-}
-
-func (r *run) example(rec record, of side) func() finding.Example {
-	return func() finding.Example {
-		e, keys := finding.Example{Partition: new(rec.partition), Offset: new(rec.offset)}, r.oldKeys
-		if of == newSide {
-			keys = r.newKeys
-		}
-		if r.o.ShowData {
-			e.Key = new(keys.Show(rec.key))
-		}
-		return e
-	}
-}
-
-// tell turns problems into findings.
-func (r *run) tell(ps problems) {
-	for _, cause := range slices.Sorted(maps.Keys(ps)) {
-		about, p := causes[cause], ps[cause]
-		f := finding.Finding{Topic: r.m.From, Cause: cause, Certainty: "proven", Count: p.count, Examples: p.examples, Message: phrase.Count(p.count, "key") + ": " + about.text}
-		if about.side == newSide {
-			f.Topic = r.m.To
-		}
-		switch cause {
-		case collision:
-			if r.m.Collisions != contract.Fail {
-				f.Level, f.Message, f.Fix = finding.Info, f.Message+"; the "+string(r.m.Collisions)+" one wins", "Nothing, if the others' values can go."
-			}
-		case missingNew:
-			if r.reversing || r.ledger.Retire != nil { // publish would be refused, or would bring back what was deleted
-				f.Fix = "They were never published, or were deleted so long ago that the tombstone is gone. " +
-					"Have the producer write each new key again, as its own store has it now, and run the step again."
-			}
-		case splitOld, withheld, notCreated, erasedUnmapped:
-			f.Level = finding.Warning
-		}
-		r.add(about.rule, f)
-	}
-}
-
-func (r *run) add(id string, f finding.Finding) {
-	r.findings = append(r.findings, rules.Must(id).New(r.m.Pos, f))
 }

@@ -1,156 +1,161 @@
 package migrate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/base/retry"
-	"github.com/topicguard/topicguard/internal/base/units"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/model/outcome"
-	"github.com/topicguard/topicguard/internal/model/topicconfig"
+	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 
-// pending surveys both sides, and returns what publish would write. The caller closes the batch, also after an error.
-func (r *run) pending(ctx context.Context) (*survey, *batch, error) {
-	s := r.newSurvey()
-	defer s.close()
-	b := newBatch(r.destination(s, newSide))
-	err := r.survey(ctx, s, nil)
-	if err == nil {
-		err = r.pairs(ctx, s, func(p *pair) error { return r.decide(s, p, b) })
-	}
-	if err = cmp.Or(err, r.o.Registry.Err()); err == nil {
-		r.result.Counts = &s.counts
-	}
-	return s, b, err
+// A publication is what publish would write now.
+type publication struct {
+	*batch
+	ahead     int64 // new keys to which a producer has given another state
+	contested bool  // producers write new keys
 }
 
-func (r *run) plan(ctx context.Context) error {
-	began := time.Now()
-	s, b, err := r.pending(ctx)
-	defer b.close()
-	if err != nil {
-		return err
-	}
-	r.tellPending(s, b)
-	r.result.Writes, r.result.Planned = &b.Writes, true
-	r.judgeCompactionLag(time.Since(began))
-	if refused, ok := asRefusal(r.mayPublish(s, b)); ok {
-		r.add(rules.MigrateGate, finding.Finding{Level: finding.Warning, Cause: refused.cause, Message: "publish would stop: " + refused.why, Fix: refused.fix})
+// addKey adds what one new key needs.
+func (pub *publication) addKey(j judge, p *pair) error {
+	s := pub.survey
+	pub.contested = pub.contested || p.byProducer()
+	switch state := j.publishing(p, s.counts.Unmapped > 0); state {
+	case upToDate:
+	case ahead:
+		pub.ahead++
+	case overtaken:
+		return pub.addOvertaken(*p.cell)
+	case outdated:
+		w := j.update(p, s.newPartitionOf)
+		if w.reason == writegate.Absent {
+			s.absence.add(p.absent, s.oldLog)
+		}
+		return pub.add(w)
+	default:
+		s.problems.addPair(state, p)
 	}
 	return nil
 }
 
-// tellPending reports what publish has found on the keys.
-func (r *run) tellPending(s *survey, b *batch) {
-	r.tell(s.problems)
-	r.tellLeftOut(b)
-	r.tellFlaws(&s.doubts, r.m.NewColumns, r.newKeys)
-	r.judgeRetention(r.m.From)
+// collided reports whether keys collide with no policy to choose by.
+func (pub *publication) collided() bool {
+	return pub.survey.counts.Collisions > 0 && pub.survey.m.Collisions == contract.Fail
 }
 
-// judgeCompactionLag names the time for which an overtaken record must outlive the cleaner: a run, with room to start a killed one again.
-func (r *run) judgeCompactionLag(reading time.Duration) {
-	need := (time.Hour + 10*reading).Truncate(time.Hour).Milliseconds()
-	f := finding.Finding{
-		Topic: r.m.To, Key: topicconfig.MinCompactionLag, Want: fmt.Sprint(need), Got: r.snapshot.Topic(r.m.To).Value(topicconfig.MinCompactionLag).Value,
-		Level: finding.Info, Cause: "compaction-lag",
+// pending surveys both sides, and returns what publish would write. The caller closes that, also after an error.
+func (r *run) pending(ctx context.Context) (*publication, error) {
+	s, err := r.reader.survey(ctx, r.file.ledger, false)
+	defer s.close()
+	pub := &publication{batch: newBatch(s, r.m.new)}
+	if err == nil {
+		err = r.reader.translate(ctx, s, nil)
 	}
-	f.Message = fmt.Sprintf("beside a producer of new keys, publish needs min.compaction.lag.ms of at least %s, to read back what it overtakes; it is %s",
-		units.Duration(need), topicconfig.Human(f.Key, f.Got))
-	if got, _ := topicconfig.Int(f.Got); got < need {
-		f.Level = finding.Warning
+	if err == nil {
+		j := newJudge(r.m, r.file.ledger, time.Now())
+		err = s.pairs(ctx, j, func(p *pair) error { return pub.addKey(j, p) })
 	}
-	r.result.MinCompactionLag = need
-	r.add(rules.MigrateGate, f)
+	if err := cmp.Or(err, r.o.Registry.Err()); err != nil {
+		return pub, err
+	}
+	r.result.Counts = &s.counts
+	return pub, nil
+}
+
+func (r *run) plan(ctx context.Context) error {
+	began := time.Now()
+	pub, err := r.pending(ctx)
+	defer pub.close()
+	if err != nil {
+		return err
+	}
+	r.findings.addPlanned(pub.batch, r.m.old)
+	r.result.Writes, r.result.Planned = &pub.Writes, true
+	r.result.MinCompactionLag = r.findings.addCompactionLag(time.Since(began))
+	if refused, ok := asRefusal(mayPublish(pub.batch, r.file, r.o.AllowLoss)); ok {
+		r.findings.add(rules.MigrateGate, finding.Finding{
+			Level: finding.Warning, Cause: refused.cause, Message: "publish would stop: " + refused.why, Fix: refused.fix,
+		})
+	}
+	return nil
 }
 
 var errRetiring = refusal{retiring, "retire has begun, and publishing now would delete the new keys", ""}
 
 func (r *run) publish(ctx context.Context) error {
 	r.result.Writes = &outcome.Writes{}
-	out, err := r.openOutlet(r.m.To, "published")
+	out, err := r.openWriter(r.m.new, "published")
 	if err != nil {
 		return err
 	}
 	defer out.gate.Close()
 	for first := true; ; first = false {
 		before, began := *r.result.Writes, time.Now()
-		s, err := r.publishOnce(ctx, out, first)
+		pub, err := r.publishOnce(ctx, out, first)
 		if err != nil {
 			return err
 		}
 		if !r.o.Follow {
-			if s.contested || r.result.Writes.Reemitted > 0 {
-				r.judgeCompactionLag(time.Since(began))
+			if pub.contested || r.result.Writes.Reemitted > 0 {
+				r.result.MinCompactionLag = r.findings.addCompactionLag(time.Since(began))
 			}
 			return nil
 		}
 		if first || before != *r.result.Writes {
 			r.o.Progress(fmt.Sprintf("written so far: %s; %d unmapped, %d in collision, %d too large",
-				r.result.Writes, s.counts.Unmapped, s.counts.Collisions, s.leftOut))
+				r.result.Writes, pub.survey.counts.Unmapped, pub.survey.counts.Collisions, pub.leftOut.count))
 		}
-		if err := r.awaitChange(ctx, s); err != nil {
+		if err := awaitChange(ctx, r.k, pub, r.o.Interval); err != nil {
 			return err
 		}
 	}
 }
 
 // publishOnce makes one pass.
-func (r *run) publishOnce(ctx context.Context, out outlet, first bool) (*survey, error) {
-	if err := r.reload(); err != nil {
+func (r *run) publishOnce(ctx context.Context, out *writer, first bool) (*publication, error) {
+	if err := r.file.load(r.m, r.clusterID); err != nil {
 		return nil, err
-	} else if r.ledger.Retire != nil {
+	} else if r.file.ledger.Retire != nil {
 		return nil, errRetiring
 	}
-	cut := r.ledger.Cutover
-	s, b, err := r.pending(ctx)
-	defer b.close()
+	cut := r.file.ledger.Cutover
+	pub, err := r.pending(ctx)
+	defer pub.close()
 	if err != nil {
 		return nil, err
 	}
-	r.findings = nil // an earlier pass's are told again if they still hold
-	r.tellPending(s, b)
-	if err := r.mayPublish(s, b); err != nil {
+	r.findings.list = nil // an earlier pass's are told again if they still hold
+	r.findings.addPlanned(pub.batch, r.m.old)
+	if err := mayPublish(pub.batch, r.file, r.o.AllowLoss); err != nil {
 		return nil, err
 	}
-	collided := s.counts.Collisions > 0 && r.m.Collisions == contract.Fail
 	// Later on, a collision may be a changed key whose tombstone is still on its way. Only that key waits.
-	if s.problems[scattered] != nil || collided && first {
+	if pub.survey.problems[scattered] != nil || pub.collided() && first {
 		return nil, refusal{why: "keys collide or would be split, so nothing was written"}
 	}
-	if first && (b.Total() > 0 || r.o.Follow) {
-		if err := r.confirm(fmt.Sprintf("Write %s to %s?", b.Writes, r.m.To)); err != nil {
+	if first && (pub.Total() > 0 || r.o.Follow) {
+		if err := r.confirm(fmt.Sprintf("Write %s to %s?", pub.Writes, r.m.To)); err != nil {
 			return nil, err
 		}
 	}
-	if r.unrecorded { // the salt must be on disk before any header depends on it
-		salt := r.ledger.Salt
-		if err := r.remember(func(*ledger) {}); err != nil {
-			return nil, err
-		}
-		if !bytes.Equal(salt, r.ledger.Salt) {
-			return nil, errors.New("another run has just started the migration's record")
-		}
-	}
-	s.wrote, s.leftOut = b.Total() > 0, b.leftOut.count
-	if err := r.write(ctx, out, b, r.basis(s, oldSide), nil); err != nil {
+	if err := r.file.saveSalt(); err != nil {
 		return nil, err
 	}
-	carried := cut != nil && !cut.Carried && !collided && s.leftOut == 0
-	if !first && !carried {
-		return s, nil
+	if err := out.write(ctx, pub.batch, pub.survey.basis(r.m.old, r.o.AllowLoss), nil); err != nil {
+		return nil, err
 	}
-	return s, r.remember(func(l *ledger) {
+	carried := cut != nil && !cut.Carried && !pub.collided() && pub.leftOut.count == 0
+	if !first && !carried {
+		return pub, nil
+	}
+	return pub, r.file.save(func(l *ledger) {
 		l.Published, l.RolledBack = time.Now().UTC(), time.Time{}
 		if carried && l.Cutover != nil && l.Cutover.Time.Equal(cut.Time) {
 			l.Cutover.Carried = true
@@ -159,13 +164,17 @@ func (r *run) publishOnce(ctx context.Context, out outlet, first bool) (*survey,
 }
 
 // awaitChange waits until the old topic has new records. While keys are unmapped, it is the mapping that may change.
-func (r *run) awaitChange(ctx context.Context, s *survey) error {
-	for retry.Sleep(ctx, r.o.Interval) {
-		if s.counts.Unmapped > 0 || r.m.InPlace() && s.wrote {
+func awaitChange(ctx context.Context, k *kafka.Client, last *publication, interval time.Duration) error {
+	s := last.survey
+	// Within one topic, the read-back has taken the log further than the survey saw.
+	readPast := s.m.InPlace() && last.Total() > 0
+	isAt := func(marks []kafka.Offset, end int64) bool { return marks[0].Offset == end }
+	for retry.Sleep(ctx, interval) {
+		if s.counts.Unmapped > 0 || readPast {
 			return nil
 		}
-		found, _ := r.k.Offsets(ctx, []string{r.m.From}, kafka.LogEnd) // the next reading reports what is wrong
-		if !slices.EqualFunc(found[r.m.From], s.oldLog.Ends, func(marks []kafka.Offset, end int64) bool { return marks[0].Offset == end }) {
+		found, _ := k.Offsets(ctx, []string{s.m.From}, kafka.LogEnd) // the next reading reports what is wrong
+		if !slices.EqualFunc(found[s.m.From], s.oldLog.Ends, isAt) {
 			return nil
 		}
 	}

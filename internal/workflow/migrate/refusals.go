@@ -5,8 +5,7 @@ import (
 	"fmt"
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
-	"github.com/topicguard/topicguard/internal/check/rules"
-	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/model/topicconfig"
 	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 
@@ -32,34 +31,39 @@ func asRefusal(err error) (refusal, bool) {
 	return errors.AsType[refusal](err)
 }
 
-// basis is what the gate needs to know of a batch that takes one side for the truth.
-func (r *run) basis(s *survey, trusted side) writegate.Basis {
-	log, live := s.oldLog, s.counts.NewKeys
-	if trusted == newSide {
-		log, live = s.newLog, s.counts.OldKeys
+// mayStart holds a step to what it needs of the topics.
+func mayStart(m *sides, step string) error {
+	for _, side := range []*side{m.old, m.new} {
+		if side.topic.Absent() {
+			return refusal{cause: "no-topic", why: "topic " + side.name + " does not exist"}
+		} else if !side.topic.Present() {
+			return errors.New(side.topic.Exists.Why)
+		}
 	}
-	source := writegate.Source{Name: log.Topic, Read: s.extent, Log: log, Loses: writegate.Retention(r.snapshot.Topic(log.Topic))}
-	return writegate.Basis{Trusted: source, Live: live, AllowLoss: r.o.AllowLoss}
-}
-
-// judgeRetention warns of a trusted topic that drops live keys.
-func (r *run) judgeRetention(topic string) {
-	if why := writegate.Retention(r.snapshot.Topic(topic)); why != "" {
-		r.add(rules.MigrateGate, finding.Finding{Topic: topic, Level: finding.Warning, Cause: "retention", Message: "retention drops its live keys, which then do not come along: " + why})
+	policy := m.new.topic.Value(topicconfig.CleanupPolicy)
+	compactOnly := topicconfig.Compacts(policy.Value) && !topicconfig.Deletes(policy.Value)
+	switch {
+	case !policy.Known:
+		return errors.New(policy.Why)
+	case step == "status":
+		return nil
+	case !compactOnly && step != "rollback":
+		return refusal{cause: "target-policy", why: m.To + " is not compact-only, so retention would drop the new keys"}
 	}
+	return m.new.keys.Spellable()
 }
 
 // mayPublish returns the first reason not to write a batch. What --allow cannot release comes first.
-func (r *run) mayPublish(s *survey, b *batch) error {
-	if s.retired.Load() || r.ledger.Retire != nil {
+func mayPublish(b *batch, file *ledgerFile, allowLoss bool) error {
+	s := b.survey
+	if s.retired.Load() || file.ledger.Retire != nil {
 		return errRetiring
 	}
-	if s.published.Load() && r.unrecorded {
-		return refusal{cause: "no-record", why: r.m.To + " has this migration's records, and " + r.store.path() + " is not here"}
+	if s.published.Load() && file.unrecorded {
+		return refusal{cause: "no-record", why: s.m.To + " has this migration's records, and " + file.path() + " is not here"}
 	}
-	basis := r.basis(s, oldSide)
-	err := b.changes.Check(basis)
-	if refused, ok := asRefusal(err); r.o.AllowLoss || ok && refused.cause != writegate.ManyDeletes {
+	err := b.changes.Check(s.basis(s.m.old, allowLoss))
+	if refused, ok := asRefusal(err); allowLoss || ok && refused.cause != writegate.ManyDeletes {
 		return err
 	}
 	// These say why there are deletes, which helps more than their share does.
@@ -67,12 +71,12 @@ func (r *run) mayPublish(s *survey, b *batch) error {
 	switch {
 	case absent.keys > 0 && s.counts.OldKeys+s.counts.OldTombstones == 0:
 		return refusal{cause: looksRetired, why: "no old key has any record, so every published key would be deleted"}
-	case absent.looksRetired(), absent.keys > 0 && r.ledger.Cutover != nil:
+	case absent.looksRetired(), absent.keys > 0 && file.ledger.Cutover != nil:
 		return refusal{cause: looksRetired, why: fmt.Sprintf("%s looks retired: it has no record and no delete of %s, which would be deleted from %s",
-			r.m.From, phrase.Count(absent.keys, "published key"), r.m.To)}
+			s.m.From, phrase.Count(absent.keys, "published key"), s.m.To)}
 	case absent.trimmed > 0:
 		return refusal{cause: trimmed, why: fmt.Sprintf("%s would be deleted, though %s may just have lost their records: its log no longer has those offsets",
-			phrase.Count(absent.trimmed, "key"), r.m.From)}
+			phrase.Count(absent.trimmed, "key"), s.m.From)}
 	case b.Total() > 0 && s.doubts.damaged() > 0:
 		return damagedMapping(s)
 	case b.Total() > 0 && writegate.LargeShare(s.doubts.remapped, s.counts.OldKeys):
@@ -82,16 +86,17 @@ func (r *run) mayPublish(s *survey, b *batch) error {
 	return err
 }
 
-func (r *run) mayRollBack(s *survey, b *batch) error {
+func mayRollBack(b *batch, file *ledgerFile, allowLoss bool) error {
+	s := b.survey
 	switch {
-	case r.o.AllowLoss:
+	case allowLoss:
 	case s.absence.looksRetired():
 		return refusal{cause: looksRetired, why: fmt.Sprintf("%s looks retired, and %s knows of no retire: %s would be taken for deleted, and not restored",
-			r.m.From, r.store.path(), phrase.Count(s.absence.keys, "key"))}
+			s.m.From, file.path(), phrase.Count(s.absence.keys, "key"))}
 	case s.doubts.damaged() > 0:
 		return damagedMapping(s)
 	}
-	return b.changes.Check(r.basis(s, newSide))
+	return b.changes.Check(s.basis(s.m.new, allowLoss))
 }
 
 func damagedMapping(s *survey) error {

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ var errDisagree = refusal{why: "the two sides do not agree now"}
 
 // mayRetire holds retire to its gates. Once it has begun the old side is no longer whole, so only the consumers are judged again.
 func (r *run) mayRetire(ctx context.Context) error {
-	l := r.ledger
+	l := r.file.ledger
 	switch {
 	case l.Cutover == nil:
 		return refusal{tooEarly, "no cutover is recorded", howToMeet["cutover"]}
@@ -31,7 +32,7 @@ func (r *run) mayRetire(ctx context.Context) error {
 			return refusal{unmet, "the migration requires the gate " + gate.Name + ": " + gate.Evidence, howToMeet[gate.Name]}
 		}
 	}
-	if gate := r.consumersGate(ctx); gate.State == unknown {
+	if gate := consumersGate(ctx, r.k, r.c, r.m.Migration, l); gate.State == unknown {
 		return errors.New(gate.Evidence)
 	} else if gate.State == unmet {
 		return refusal{"consumers", "not all consumers have moved: " + gate.Evidence, howToMeet["consumers"]}
@@ -42,85 +43,90 @@ func (r *run) mayRetire(ctx context.Context) error {
 	if err := r.compare(ctx); err != nil {
 		return err
 	}
-	if !r.agreed() {
+	if !r.findings.agreed() {
 		return errDisagree
 	}
-	r.findings = nil // the survey below tells of unmapped keys again
+	r.findings.list = nil // retire's own survey tells of unmapped keys again
 	return nil
-}
-
-// openGates returns the unmet gates that a contract can require. They do not hold up a retire that has begun.
-func openGates(l *ledger, now time.Time) []outcome.Gate {
-	if l.Retire != nil {
-		return nil
-	}
-	gates := []outcome.Gate{canaryGate(l), weekGate(l.Verifies, now)}
-	return slices.DeleteFunc(gates, func(g outcome.Gate) bool { return g.State != unmet })
 }
 
 func (r *run) retire(ctx context.Context) error {
 	if err := r.mayRetire(ctx); err != nil {
 		return err
 	}
-	s := r.newSurvey()
+	s, err := r.reader.survey(ctx, r.file.ledger, false)
 	defer s.close()
-	e := &eraser{run: r, s: s, b: newBatch(r.destination(s, oldSide))}
-	defer e.b.close()
-	if err := e.plan(ctx); err != nil {
+	if err != nil {
+		return err
+	}
+	plan := &retirePlan{batch: newBatch(s, r.m.old), judge: newJudge(r.m, r.file.ledger, time.Now())}
+	defer plan.close()
+	if err := r.reader.translate(ctx, s, plan.addOld); err != nil {
+		return err
+	}
+	if err := cmp.Or(s.pairs(ctx, plan.judge, plan.addKey), r.o.Registry.Err()); err != nil {
 		return err
 	}
 	r.result.Writes = new(outcome.Writes)
-	if e.b.Total()+e.b.leftOut.count > 0 || s.problems[missingNew] != nil {
-		if err := e.judge(); err != nil {
-			return err
-		}
-		if err := r.confirmRetire(e.b.Tombstones); err != nil {
+	if plan.Total()+plan.leftOut.count > 0 || s.problems[missingNew] != nil {
+		if err := r.confirmRetire(plan); err != nil {
 			return err
 		}
 	}
-	out, err := r.openOutlet(r.m.From, "retired")
+	out, err := r.openWriter(r.m.old, "retired")
 	if err != nil {
 		return err
 	}
 	defer out.gate.Close()
 	// A rollback finds the saved file through the record, so that too is on disk before the first tombstone.
 	began := func() error {
-		return r.remember(func(l *ledger) {
+		return r.file.save(func(l *ledger) {
 			l.beginRetire()
 			if out.backup.Made() {
 				l.Retire.Backups = append(l.Retire.Backups, filepath.Base(out.backup.Path))
 			}
 		})
 	}
-	if err := r.write(ctx, out, e.b, r.basis(s, newSide), began); err != nil {
+	if err := out.write(ctx, plan.batch, s.basis(r.m.new, r.o.AllowLoss), began); err != nil {
 		return err
 	}
 	if n := r.result.Writes.Reemitted + s.late.Load(); n > 0 {
 		return refusal{cause: "late-writes", why: "producers wrote " + phrase.Count(n, "record") + " under old keys after the cutover, and those were kept"}
 	}
-	return r.remember(func(l *ledger) {
+	return r.file.save(func(l *ledger) {
 		l.beginRetire()
 		l.Retire.Done = time.Now().UTC()
 	})
 }
 
-func (l *ledger) beginRetire() {
-	if l.Retire == nil {
-		l.Retire = &retirement{Began: time.Now().UTC()}
+// confirmRetire judges the plan, warns of the gates that are still open, and asks.
+func (r *run) confirmRetire(plan *retirePlan) error {
+	r.findings.addProblems(plan.survey.problems)
+	r.findings.addLeftOut(plan.batch)
+	if err := plan.mayWrite(r.file.path(), r.o.AllowLoss); err != nil {
+		return err
 	}
-	l.Retire.Done = time.Time{}
-}
-
-// confirmRetire warns of the gates that are still open, and asks.
-func (r *run) confirmRetire(keys int64) error {
+	for i, f := range r.findings.list {
+		if f.Level == finding.Error {
+			r.findings.list[i].Level = finding.Warning // allowed, or not touched
+		}
+	}
+	if !plan.limit.Known() {
+		r.findings.add(rules.MigrateGate, finding.Finding{
+			Topic: r.m.From, Level: finding.Warning, Cause: noWayBack,
+			Message: "its max.message.bytes cannot be read, so it is not certain that a rollback could write every record",
+			Fix:     "Grant DescribeConfigs on " + r.m.From + ".",
+		})
+	}
 	var open []string
-	for _, gate := range openGates(r.ledger, time.Now()) {
+	for _, gate := range openGates(r.file.ledger, time.Now()) {
 		f := unmetGate(gate)
 		f.Level = finding.Warning
-		r.add(rules.MigrateGate, f)
+		r.findings.add(rules.MigrateGate, f)
 		open = append(open, gate.Name)
 	}
-	question := fmt.Sprintf("Save %s of %s to %s, and write a tombstone for each?", phrase.Count(keys, "old key"), r.m.From, r.store.privateDir())
+	question := fmt.Sprintf("Save %s of %s to %s, and write a tombstone for each?",
+		phrase.Count(plan.Tombstones, "old key"), r.m.From, r.file.privateDir())
 	if open != nil {
 		question = "Gates not met: " + strings.Join(open, ", ") + ". " + question
 	}

@@ -3,82 +3,74 @@ package migrate
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
-	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
+	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/framing"
-	"github.com/topicguard/topicguard/internal/state/fold"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 	"github.com/topicguard/topicguard/internal/state/writegate"
 )
 
-// An outlet is a step's way to a topic: the gate, and the file for what the step replaces.
-type outlet struct {
-	gate   *writegate.Gate
-	backup *writegate.Backup
-}
-
-// openOutlet takes the word for the step in the file's name. The caller closes the gate.
-func (r *run) openOutlet(topic, word string) (outlet, error) {
-	path, err := r.store.newBackup(word)
-	if err != nil {
-		return outlet{}, unsaved(err)
-	}
-	gate, err := writegate.Open(r.k, topic, writegate.LimitOf(r.snapshot.Topic(topic)))
-	return outlet{gate, &writegate.Backup{Path: path}}, err
+// A writer sends a step's batches to one topic, and reads them back.
+type writer struct {
+	gate     *writegate.Gate
+	backup   *writegate.Backup // takes what the step replaces
+	reader   *reader
+	findings *findings
+	result   *outcome.Migration
 }
 
 // maxReadBacks bounds how often a record that was written again can itself overtake a later one.
 const maxReadBacks = 50
 
-// write writes a batch to the log that it was decided from. Then it reads back from where
-// that reading ended, and writes again whatever it overtook, until it has overtaken nothing.
+// write writes a batch to the log that it was decided from, and closes it. Then it reads back from
+// where that reading ended, and writes again whatever it overtook, until it has overtaken nothing.
 // Saved, if set, runs when the replaced records are on disk, before the first write.
-func (r *run) write(ctx context.Context, out outlet, b *batch, basis writegate.Basis, saved func() error) error {
-	o := writegate.Options{Backup: out.backup, Saved: saved, Meter: r.o.Meter}
+func (w *writer) write(ctx context.Context, b *batch, basis writegate.Basis, saved func() error) error {
+	defer func() { b.close() }()
+	o := writegate.Options{Backup: w.backup, Saved: saved, Meter: w.reader.meter}
 	for round := 0; b.Total() > 0; round++ {
 		if round > maxReadBacks {
 			return errors.New("a producer keeps writing the same keys faster than they can be read back")
 		}
-		receipt, err := out.gate.Write(ctx, b.log, b.changes, basis, o)
-		if out.backup.Made() {
-			r.result.Backup = out.backup.Path
+		receipt, err := w.gate.Write(ctx, b.log, b.changes, basis, o)
+		if w.backup.Made() {
+			w.result.Backup = w.backup.Path
 		}
 		if err != nil {
 			return err
 		}
-		r.result.Writes.Add(b.Writes)
+		w.result.Writes.Add(b.Writes)
+		o.Saved = nil
 
 		b.close()
-		*b, o.Saved = *newBatch(b.destination), nil
-		if err := r.readBack(ctx, receipt, b); err != nil {
+		b = newBatch(b.survey, b.to)
+		if err := w.readBack(ctx, receipt, b); err != nil {
 			return err
 		}
-		r.tellLeftOut(b)
+		w.findings.addLeftOut(b)
 	}
 	return nil
 }
 
-func (r *run) tellLeftOut(b *batch) {
-	if b.leftOut.count > 0 {
-		r.add(rules.MigrateDiffers, b.leftOut.finding(b.log.Topic, tooLarge, "cannot be written"))
-	}
-}
-
-// readBack needs the migration's own records only where a producer's came before them, which is seldom.
-func (r *run) readBack(ctx context.Context, receipt *writegate.Receipt, out *batch) error {
-	notes, contested := fold.NewNotes(r.limits), fold.NewFilter(1<<20, r.limits)
-	defer notes.Close()
+// readBack adds the records that a write overtook to the next batch.
+// It needs the migration's own records only where a producer's came before them, which is seldom.
+func (w *writer) readBack(ctx context.Context, receipt *writegate.Receipt, next *batch) error {
+	marks, budget := next.survey.marks, next.survey.budget
+	cells := newCells(budget)
+	defer cells.Close()
+	contested := keytable.NewFilter(1<<20, budget)
 	var mu sync.Mutex
-	if err := receipt.ReadBack(ctx, writegate.Reader{Sinks: func(int32) replay.Sink {
-		keys := out.keys.Clone()
-		read := r.reader(keys)
+	sinks := func(int32) replay.Sink {
+		keys := next.to.keys.Clone()
+		read := w.reader.decoder(marks, keys)
 		return replay.Sink{Record: func(raw *replay.Record) error {
-			if raw.Key == nil || isProbe(raw) {
+			if !isState(raw) {
 				return nil
 			}
-			id, theirs := idOf(keys, keys.Join(raw.Header(framing.KeyHeader), raw.Key)), !r.marks.own(raw)
+			id := idOf(keys, keys.Join(raw.Header(framing.KeyHeader), raw.Key))
+			theirs := !marks.own(raw)
 			mu.Lock()
 			defer mu.Unlock()
 			if theirs {
@@ -90,17 +82,18 @@ func (r *run) readBack(ctx context.Context, receipt *writegate.Receipt, out *bat
 			if err != nil {
 				return err
 			}
-			return notes.Add(rec.note(id, recordNote))
+			return cells.Add(id, cellOf(rec))
 		}}
-	}}); err != nil {
+	}
+	if err := receipt.ReadBack(ctx, writegate.Reader{Sinks: sinks}); err != nil {
 		return err
 	}
-	return fold.Each(ctx, func(_ fold.ID, _ []fold.Entry, notes []fold.Note) error {
-		for _, c := range slices.DeleteFunc(cellsOf(recordsOf(notes, recordNote)), func(c cell) bool { return !c.overtaken }) {
-			if err := out.reemit(c); err != nil {
+	return keytable.Each(ctx, func(keytable.ID) error {
+		for _, c := range mergeLog(cells.Values()) {
+			if err := next.addOvertaken(c); err != nil {
 				return err
 			}
 		}
 		return nil
-	}, notes)
+	}, cells)
 }
