@@ -26,7 +26,13 @@ var (
 	worlds      atomic.Int64
 )
 
-const scenariosPerCore = 5
+// atOnce is how many scenarios run side by side. Most wait far more than they compute, until the race detector slows them.
+func atOnce() int {
+	if testenv.RaceDetector {
+		return runtime.GOMAXPROCS(0)
+	}
+	return 5 * runtime.GOMAXPROCS(0)
+}
 
 func TestMain(m *testing.M) {
 	// The test binary doubles as the command, for tests that need a process of its own.
@@ -36,8 +42,8 @@ func TestMain(m *testing.M) {
 		os.Exit(code)
 	}
 	if !onRealServers() {
-		// Most scenarios wait far more than they compute. A -parallel on the command line is parsed later, and wins.
-		_ = flag.Set("test.parallel", strconv.Itoa(scenariosPerCore*runtime.GOMAXPROCS(0)))
+		// A -parallel on the command line is parsed later, and wins.
+		_ = flag.Set("test.parallel", strconv.Itoa(atOnce()))
 		debug.SetGCPercent(400)
 	}
 	code := m.Run()

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+
+	"github.com/topicguard/topicguard/test/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -31,7 +33,8 @@ func runTagged() int {
 	}
 	defer os.RemoveAll(dir)
 	binary := filepath.Join(dir, "sim.test.exe")
-	for _, cmd := range []*exec.Cmd{exec.Command("go", "test", "-c", "-tags", "synctests", "-o", binary, "."), exec.Command(binary, os.Args[1:]...)} {
+	build := exec.Command("go", "test", "-c", "-tags", "synctests", fmt.Sprint("-race=", testenv.RaceDetector), "-o", binary, ".")
+	for _, cmd := range []*exec.Cmd{build, exec.Command(binary, os.Args[1:]...)} {
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 		if err := cmd.Run(); err != nil {
 			fmt.Println(err)
