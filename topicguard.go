@@ -58,11 +58,13 @@ func Check(ctx context.Context, client *kgo.Client, c *Contract, options ...Opti
 	if err != nil {
 		return nil, err
 	}
-	if r.rules = r.rules.Skip(rules.NeedHistory...); !r.rules.Judges("check", r.contract) {
+	r.rules = r.rules.NotIn(rules.WithHistory)
+	if !r.rules.Judges("check", r.contract) {
 		return nil, errNothing
 	}
-	result := monitor.Check(ctx, r.client, r.contract, monitor.Options{Rules: r.rules, FailOn: finding.Error, Wait: r.wait, Interval: 5 * time.Second})
-	return conclude(ctx, report.New("check", r.contract, result.Snapshot, r.rules, result.Findings, finding.Error))
+	o := monitor.Options{Rules: r.rules, FailOn: finding.Error, Wait: r.wait, Interval: 5 * time.Second}
+	result := monitor.Check(ctx, r.client, r.contract, o)
+	return conclude(ctx, result.Report("check", r.contract, o))
 }
 
 // Ensure creates, grows and configures the contract's topics until the broker shows

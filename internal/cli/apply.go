@@ -35,6 +35,8 @@ func (f *changeFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.ownedOnly, "owned-only", false, "with --owner, change no topic of another owner that its groups read")
 }
 
+var errNoOwner = errors.New("--owned-only needs --owner")
+
 // load reads the contract, in which the command must have something to judge.
 func (f *changeFlags) load(sys System, judges func(rules.Selection, *contract.Contract) bool) (*contract.Contract, apply.Options, error) {
 	risks, err := plan.ParseRisks("--allow", f.allow)
@@ -42,7 +44,7 @@ func (f *changeFlags) load(sys System, judges func(rules.Selection, *contract.Co
 		return nil, apply.Options{}, err
 	}
 	if f.ownedOnly && f.scope.filter.Owners == nil {
-		return nil, apply.Options{}, errors.New("--owned-only needs --owner")
+		return nil, apply.Options{}, errNoOwner
 	}
 	c, sel, err := f.scope.load(sys)
 	switch {

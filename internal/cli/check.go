@@ -44,14 +44,51 @@ func (sys System) lint() *cobra.Command {
 	return cmd
 }
 
+// monitorFlags are those of the commands that check, once or over time.
+type monitorFlags struct {
+	scope                 scopeFlags
+	cluster               clusterFlags
+	out                   outputFlags
+	history               string
+	wait, interval, grace time.Duration
+}
+
+func (f *monitorFlags) register(flags *pflag.FlagSet) {
+	f.scope.register(flags)
+	f.cluster.register(flags)
+	f.out.register(flags)
+	flags.StringVar(&f.history, "history", "", "the `folder` of drill results, to judge state/overdue and state/failing")
+}
+
+func (f *monitorFlags) load(sys System, command string) (*contract.Contract, monitor.Options, error) {
+	if err := f.out.prepare(); err != nil {
+		return nil, monitor.Options{}, err
+	}
+	c, sel, err := f.scope.load(sys)
+	if err != nil {
+		return nil, monitor.Options{}, err
+	}
+	o, err := f.options(sys, command, c, sel)
+	return c, o, err
+}
+
+func (f *monitorFlags) options(sys System, command string, c *contract.Contract, sel rules.Selection) (o monitor.Options, err error) {
+	o = monitor.Options{Rules: sel, FailOn: f.out.level(), Wait: f.wait, Interval: f.interval, Waiting: sys.waiting(f.out)}
+	if f.history != "" {
+		o.History, err = history.Open(f.history)
+	} else {
+		sel = sel.NotIn(rules.WithHistory)
+	}
+	if err == nil && !sel.Judges(command, c) {
+		err = errNothingToJudge
+	}
+	return o, err
+}
+
 type checkFlags struct {
-	scope          scopeFlags
-	cluster        clusterFlags
-	saved          savedFlags
-	out            outputFlags
-	history        historyFlag
-	waivers        waiverFlags
-	wait, interval time.Duration
+	monitorFlags
+	saved   savedFlags
+	waivers waiverFlags
 }
 
 func (sys System) check() *cobra.Command {
@@ -75,15 +112,8 @@ It changes nothing. What it cannot observe is unknown, and never a pass.`,
 			if err := f.waivers.prepare(); err != nil {
 				return err
 			}
-			if err := f.out.prepare(); err != nil {
-				return err
-			}
 			defer sys.roomyHeap()()
-			c, sel, err := f.scope.load(sys)
-			if err != nil {
-				return err
-			}
-			o, err := f.history.options("check", c, sel)
+			c, o, err := f.load(sys, "check")
 			if err != nil {
 				return err
 			}
@@ -94,15 +124,12 @@ It changes nothing. What it cannot observe is unknown, and never a pass.`,
 			if err != nil {
 				return err
 			}
-			return f.out.emit(cmd.Context(), sys, sys.Stdout, r.Report("check", c, o, f.out.level()))
+			return f.out.emit(cmd.Context(), sys, sys.Stdout, r.Report("check", c, o))
 		},
 	}
-	f.scope.register(cmd.Flags())
-	f.cluster.register(cmd.Flags())
+	f.register(cmd.Flags())
 	f.saved.register(cmd.Flags())
-	f.history.register(cmd.Flags())
 	f.waivers.register(cmd.Flags())
-	f.out.register(cmd.Flags())
 	durationFlag(cmd.Flags(), &f.wait, "wait", 0, "keep checking for so long, until it passes")
 	durationFlag(cmd.Flags(), &f.interval, "interval", 5*time.Second, "the longest pause between two checks")
 	return cmd
@@ -121,27 +148,7 @@ func (f *checkFlags) judge(ctx context.Context, sys System, c *contract.Contract
 		return monitor.Result{}, errors.Join(err, errors.New("or judge saved output with --from FILE"))
 	}
 	defer done()
-	o.FailOn, o.Wait, o.Interval, o.Waiting = f.out.level(), f.wait, f.interval, sys.waiting(f.out)
 	return monitor.Check(ctx, k, c, o), nil
-}
-
-// historyFlag gives a check the drills that have been run.
-type historyFlag struct{ dir string }
-
-func (f *historyFlag) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.dir, "history", "", "the `folder` of drill results, to judge state/overdue and state/failing")
-}
-
-func (f *historyFlag) options(command string, c *contract.Contract, sel rules.Selection) (o monitor.Options, err error) {
-	if o.Rules = sel; f.dir != "" {
-		o.History, err = history.Open(f.dir)
-	} else {
-		sel = sel.Skip(rules.NeedHistory...)
-	}
-	if err == nil && !sel.Judges(command, c) {
-		err = errNothingToJudge
-	}
-	return o, err
 }
 
 // waiting returns a function that says what a check is waiting for, whenever that changes.

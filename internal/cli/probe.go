@@ -10,7 +10,6 @@ import (
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/workflow/probe"
 )
@@ -90,8 +89,6 @@ func (f *probeFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 		return err
 	}
 	r := report.New("probe", c, result.Snapshot, f.o.Rules, result.Findings, f.out.level())
-	if r.Probe = result.Probe; result.Refusal != nil {
-		r.Verdict, r.Refusal = finding.Fail, result.Refusal.Error()
-	}
-	return f.out.emit(ctx, sys, sys.Stdout, r)
+	r.Probe = result.Probe
+	return f.out.emit(ctx, sys, sys.Stdout, r.WithRefusal(result.Refusal))
 }

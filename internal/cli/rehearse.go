@@ -120,7 +120,7 @@ func (f *rehearseFlags) judged() rules.Selection {
 
 func (f *rehearseFlags) run(ctx context.Context, sys System, args []string) (*report.Report, error) {
 	if refusal := f.mayWrite(); refusal != nil {
-		return refused(report.New("rehearse", f.o.Contract, nil, f.rules, nil, f.out.level()), refusal), nil
+		return report.New("rehearse", f.o.Contract, nil, f.rules, nil, f.out.level()).WithRefusal(refusal), nil
 	}
 	if f.write {
 		f.readOldDraft(sys)

@@ -59,11 +59,6 @@ func (f *rehearseFlags) mayWrite() error {
 	return nil
 }
 
-func refused(r *report.Report, refusal error) *report.Report {
-	r.Verdict, r.Refusal = finding.Fail, refusal.Error()
-	return r
-}
-
 // draft judges the recording against its own draft, and writes only one that does not fail.
 func (f *rehearseFlags) draft(sys System, rec *rules.Recording, code *int) (*report.Report, error) {
 	if rec.IsEmpty() || rec.Cut != "" {
@@ -80,7 +75,7 @@ func (f *rehearseFlags) draft(sys System, rec *rules.Recording, code *int) (*rep
 		return r, err
 	}
 	if refusal := f.mayWrite(); refusal != nil { // it may have appeared while the app ran
-		return refused(r, refusal), nil
+		return r.WithRefusal(refusal), nil
 	}
 	mode := os.FileMode(0o644)
 	if info, err := os.Stat(f.draftPath()); err == nil {

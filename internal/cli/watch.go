@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -22,45 +21,16 @@ import (
 	"github.com/topicguard/topicguard/internal/workflow/watch"
 )
 
-// followFlags are those of the commands that check over time.
-type followFlags struct {
-	scope                 scopeFlags
-	cluster               clusterFlags
-	out                   outputFlags
-	history               historyFlag
-	wait, interval, grace time.Duration
-}
-
-func (f *followFlags) register(flags *pflag.FlagSet) {
-	f.scope.register(flags)
-	f.cluster.register(flags)
-	f.out.register(flags)
-	f.history.register(flags)
+// registerOverTime is register for the commands that check again and again.
+func (f *monitorFlags) registerOverTime(flags *pflag.FlagSet) {
+	f.register(flags)
 	durationFlag(flags, &f.interval, "interval", 5*time.Second, "the pause between two checks")
 	durationFlag(flags, &f.grace, "grace", 30*time.Second, "how long a group may be unsettled, or make no progress")
 }
 
-func (f *followFlags) load(sys System, command string) (*contract.Contract, monitor.Options, error) {
-	if err := f.out.prepare(); err != nil {
-		return nil, monitor.Options{}, err
-	}
-	c, sel, err := f.scope.load(sys)
-	if err != nil {
-		return nil, monitor.Options{}, err
-	}
-	o, err := f.options(sys, command, c, sel)
-	return c, o, err
-}
-
-func (f *followFlags) options(sys System, command string, c *contract.Contract, sel rules.Selection) (monitor.Options, error) {
-	o, err := f.history.options(command, c, sel)
-	o.FailOn, o.Wait, o.Interval, o.Waiting = f.out.level(), f.wait, f.interval, sys.waiting(f.out)
-	return o, err
-}
-
 func (sys System) watch() *cobra.Command {
 	var (
-		f                 followFlags
+		f                 monitorFlags
 		listen            string
 		repair, ownedOnly bool
 	)
@@ -82,7 +52,7 @@ and at / as a page for a browser and as text for anything else.`,
 				return fmt.Errorf("watch logs as text or json; for %[1]s use --report %[1]s=PATH, or ask for /report?format=%[1]s", f.out.format)
 			}
 			if ownedOnly && f.scope.filter.Owners == nil {
-				return errors.New("--owned-only needs --owner")
+				return errNoOwner
 			}
 			k, done, err := f.cluster.connect(sys)
 			if err != nil {
@@ -113,7 +83,7 @@ and at / as a page for a browser and as text for anything else.`,
 			return cmd.Context().Err()
 		},
 	}
-	f.register(cmd.Flags())
+	f.registerOverTime(cmd.Flags())
 	cmd.Flags().Lookup("format").Usage = "the log's `format`: text or json"
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:9747", "the `address` to serve on; :9747 is every interface")
 	cmd.Flags().BoolVar(&repair, "repair", false, "take the safe steps of apply whenever they are needed, and never a held one")
@@ -122,7 +92,7 @@ and at / as a page for a browser and as text for anything else.`,
 }
 
 // reloader takes up files that have changed once they read the same twice running, so never while they are being written.
-func (f *followFlags) reloader(sys System, c *contract.Contract, sel rules.Selection) func() (*contract.Contract, monitor.Options, error) {
+func (f *monitorFlags) reloader(sys System, c *contract.Contract, sel rules.Selection) func() (*contract.Contract, monitor.Options, error) {
 	same := func(a, b []contract.File) bool {
 		return slices.EqualFunc(a, b, func(a, b contract.File) bool { return a.Name == b.Name && bytes.Equal(a.Data, b.Data) })
 	}

@@ -102,7 +102,7 @@ It keeps standard output, and the report goes to standard error.`,
 }
 
 func (sys System) guard() *cobra.Command {
-	var f followFlags
+	var f monitorFlags
 	cmd := &cobra.Command{
 		Use:   "guard [flags] -- CMD...",
 		Short: "Check before, during and after CMD",
@@ -127,7 +127,7 @@ noted. A stretch that could not be observed is unknown.`,
 			return f.out.emitAround(cmd.Context(), sys, r, err)
 		},
 	}
-	f.register(cmd.Flags())
+	f.registerOverTime(cmd.Flags())
 	durationFlag(cmd.Flags(), &f.wait, "wait", 0, "wait so long for the check at entry to pass")
 	return cmd
 }

@@ -17,7 +17,7 @@ func (c *Client) readReassignments(ctx context.Context, s *cluster.Snapshot, q c
 		odd := kmsg.ListPartitionReassignmentsRequestTopic{Topic: name}
 		declared, isDeclared := q.Replicas[name]
 		for _, p := range s.Topic(name).Partitions {
-			if len(p.InSync) < len(p.Replicas) || isDeclared && len(p.Replicas) != declared {
+			if p.UnderReplicated() || isDeclared && len(p.Replicas) != declared {
 				odd.Partitions = append(odd.Partitions, p.ID)
 			}
 		}

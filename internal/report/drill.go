@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
@@ -77,15 +76,20 @@ func example(e finding.Example) string {
 }
 
 func notAsked(ids []string) string {
-	var parts []string
-	needsHistory := func(id string) bool {
-		return id == "drill/slowdown" || id == "drill/cleaner-lag" || slices.Contains(rules.NeedHistory, id)
+	var noSource, noHistory, parts []string
+	for _, id := range ids {
+		if r, err := rules.Find(id); err == nil && r.NeedsHistory {
+			noHistory = append(noHistory, id)
+		} else {
+			noSource = append(noSource, id)
+		}
 	}
-	if some := slices.DeleteFunc(slices.Clone(ids), needsHistory); len(some) > 0 {
-		parts = append(parts, phrase.List(some, 9)+" (no source)")
+	if noSource != nil {
+		parts = append(parts, phrase.List(noSource, 9)+" (no source)")
 	}
-	if some := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !needsHistory(id) }); len(some) > 0 {
-		parts = append(parts, strings.Replace(phrase.List(some, 9), "drill/cleaner-lag", "how long cleaner lag lasts", 1)+" (no --history)")
+	if noHistory != nil {
+		list := strings.Replace(phrase.List(noHistory, 9), rules.DrillCleanerLag, "how long cleaner lag lasts", 1)
+		parts = append(parts, list+" (no --history)")
 	}
 	return strings.Join(parts, "; ")
 }

@@ -83,7 +83,6 @@ func New(command string, c *contract.Contract, s *cluster.Snapshot, sel rules.Se
 	}
 	if r.checks() {
 		r.groups = r.snapshot
-		plan.Advise(c, s, r.Findings, r.made)
 	}
 	for _, t := range c.Topics {
 		r.Topics = append(r.Topics, Topic{t.Name, rules.KeysSet(t, s.Topic(t.Name))})
@@ -94,6 +93,11 @@ func New(command string, c *contract.Contract, s *cluster.Snapshot, sel rules.Se
 // WithSteps adds the steps of a plan or an apply, and the refusal if there was one.
 func (r *Report) WithSteps(steps []plan.Step, refusal error) *Report {
 	r.Steps = append([]plan.Step{}, steps...)
+	return r.WithRefusal(refusal)
+}
+
+// WithRefusal fails the report if the command did not go ahead. The refusal may be nil.
+func (r *Report) WithRefusal(refusal error) *Report {
 	if refusal != nil {
 		r.Verdict, r.Refusal = finding.Fail, refusal.Error()
 	}

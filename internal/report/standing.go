@@ -59,7 +59,7 @@ func (r *Report) standings() []*standing {
 // cutShort reports whether the run may have stopped before it came to each subject.
 func (r *Report) cutShort() bool {
 	return r.Refusal != "" || slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
-		return f.Level == finding.Unknown && f.Stakes == "" || f.Rule == rules.ClusterID && f.Level == finding.Error
+		return f.IsUnwaivable() || f.Rule == rules.ClusterID && f.Level == finding.Error
 	})
 }
 

@@ -89,7 +89,7 @@ func (p *page) asides(findings []finding.Finding, failOn finding.Level) {
 		}
 		return ""
 	})
-	if minor != nil && !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Level == finding.Unknown && f.Stakes == "" }) {
+	if minor != nil && !slices.ContainsFunc(findings, finding.Finding.IsUnwaivable) {
 		p.line("unknown  ", "not checked, and left out of the verdict: "+phrase.List(minor, 8)+"; --verbose says why")
 	}
 }

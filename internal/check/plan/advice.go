@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,11 +13,8 @@ import (
 	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
-const (
-	plainApply = "`topicguard apply`"
-	// mostNamed is how many topics one command names. With more it names none, if the whole contract was judged.
-	mostNamed = 10
-)
+// mostNamed is how many topics one command names. With more it names none, if the whole contract was judged.
+const mostNamed = 10
 
 // applyCommand is the call that releases some risks. It names the topics, so that it releases no other topic's steps.
 func applyCommand(c *contract.Contract, risks []Risk, topics []string) string {
@@ -74,41 +72,46 @@ func (s Step) warning() string {
 	return strings.Join(sentences, " ")
 }
 
-// Advise completes each Fix of a check that says to run apply: with the environments, and with the risks
-// for which apply may hold the step. It goes by the snapshot alone.
-func Advise(c *contract.Contract, s *cluster.Snapshot, findings []finding.Finding, now time.Time) {
-	if !slices.ContainsFunc(findings, saysApply) {
-		return
+// Advise returns a check's findings with each Fix that runs apply completed: with the environments,
+// and with the risks for which apply may hold the step. It goes by the snapshot alone.
+func Advise(c *contract.Contract, s *cluster.Snapshot, findings []finding.Finding, now time.Time) []finding.Finding {
+	if !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.RunsApply }) {
+		return findings
+	}
+	if rules.WrongCluster(c, s.ID) != nil {
+		s = cluster.New() // a guard may still report what it saw before the cluster changed
 	}
 	steps, streams := Make(c, s, findings, now), FindStreams(c, s)
 	Hold(c, s, steps, Evidence{Streams: streams}, nil, now)
-	fixes := heldFixes(c, steps)
+	held := heldFixes(c, steps)
 	// A check reads only the declared groups, and does not always list the topics.
 	mayMissStreams := len(streams.Partitions) > 0 || !s.Listing.Whole
+	findings = slices.Clone(findings)
 	for i := range findings {
 		f := &findings[i]
-		if !saysApply(*f) {
+		if !f.RunsApply {
 			continue
 		}
 		id := ID{Set, f.Topic, f.Key}
 		if f.Rule == rules.TopicPartitions {
 			id.Action = Grow
 		}
-		if fix, held := fixes[id]; held {
-			f.Fix = fix
-		} else {
-			f.Fix = strings.ReplaceAll(f.Fix, plainApply, applyCommand(c, nil, nil))
-		}
-		if id.Action == Grow && mayMissStreams && !strings.Contains(f.Fix, string(StreamsReset)) {
+		f.Fix = cmp.Or(held[id].text, strings.ReplaceAll(f.Fix, rules.ApplyCommand, applyCommand(c, nil, nil)))
+		if id.Action == Grow && mayMissStreams && !slices.Contains(held[id].risks, StreamsReset) {
 			f.Fix += " If a Kafka Streams app with state reads the topic, apply also needs `--allow streams-reset`, and says what a reset takes."
 		}
 	}
+	return findings
 }
 
-func saysApply(f finding.Finding) bool { return strings.Contains(f.Fix, plainApply) }
+// A heldFix is the advice for a held step, and the risks that it names.
+type heldFix struct {
+	text  string
+	risks []Risk
+}
 
 // heldFixes words the advice for each held step. Topics that need the same share one command, to keep a report short.
-func heldFixes(c *contract.Contract, steps []Step) map[ID]string {
+func heldFixes(c *contract.Contract, steps []Step) map[ID]heldFix {
 	held := slices.DeleteFunc(steps, func(s Step) bool { return !s.Held })
 	alike := map[string][]string{}
 	for _, step := range held {
@@ -118,9 +121,9 @@ func heldFixes(c *contract.Contract, steps []Step) map[ID]string {
 	for advice, topics := range alike {
 		alike[advice] = slices.Compact(topics) // steps are sorted by topic
 	}
-	fixes := map[ID]string{}
+	fixes := map[ID]heldFix{}
 	for _, step := range held {
-		fix := step.warning() + " " + step.Release(c, alike[step.Release(c)]...)
+		fix := heldFix{step.warning() + " " + step.Release(c, alike[step.Release(c)]...), step.Risks}
 		fixes[step.ID()] = fix
 		fixes[ID{Action: step.Action, Topic: step.Topic}] = fix // for a finding on all of the topic's keys
 	}

@@ -29,7 +29,8 @@ func Make(c *contract.Contract, s *cluster.Snapshot, findings []finding.Finding,
 		case rules.TopicMissing:
 			step = create(t)
 		case rules.TopicPartitions:
-			if s.Topic(t.Name).PartitionCount.Value < t.Partitions.Value {
+			step.Partitions = Counts{From: s.Topic(t.Name).PartitionCount.Value, To: t.Partitions.Value}
+			if step.Partitions.From < step.Partitions.To {
 				step.Action = Grow
 			}
 		case rules.ConfigDrift:
@@ -54,6 +55,7 @@ func Make(c *contract.Contract, s *cluster.Snapshot, findings []finding.Finding,
 func create(t *contract.Topic) Step {
 	step := Step{Action: Create, Topic: t.Name, Replicas: t.Replicas.Value, Config: map[string]string{}, Status: Planned}
 	if t.Partitions.IsStated() {
+		step.Partitions.To = t.Partitions.Value
 		step.To = strconv.Itoa(t.Partitions.Value)
 	}
 	for key, setting := range t.Config {

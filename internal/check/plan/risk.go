@@ -66,18 +66,14 @@ func (ch change) judgeSet(step *Step) {
 }
 
 // missingReplicas says what the topic lacks to meet a min.insync.replicas, or "".
-func (ch change) missingReplicas(value string) string {
+func (ch change) missingReplicas(value string) Wait {
 	need, _ := topicconfig.Int(value)
-	replicas := ch.seen.ReplicaCount
-	behind := false
-	for _, p := range ch.seen.Partitions {
-		replicas.Value = min(replicas.Value, len(p.Replicas))
-		behind = behind || int64(len(p.InSync)) < need
-	}
+	replicas := ch.seen.FewestReplicas()
+	isBehind := func(p cluster.Partition) bool { return int64(len(p.InSync)) < need }
 	switch {
 	case replicas.Known && int64(replicas.Value) < need:
 		return WaitsForReplicas
-	case behind:
+	case slices.ContainsFunc(ch.seen.Partitions, isBehind):
 		return WaitsForSync
 	}
 	return ""

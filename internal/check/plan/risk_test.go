@@ -92,7 +92,7 @@ func TestALowerRetentionIsHeldWhereTheSizeLimitMayUncoverOldRecords(t *testing.T
 }
 
 func TestAHigherMinimumWaitsForReplicasWhateverIsAllowed(t *testing.T) {
-	for want, p := range map[string]cluster.Partition{
+	for want, p := range map[Wait]cluster.Partition{
 		"":               {Replicas: []int32{1, 2, 3}, InSync: []int32{1, 2}},
 		WaitsForSync:     {Replicas: []int32{1, 2, 3}, InSync: []int32{1}},
 		WaitsForReplicas: {Replicas: []int32{1}, InSync: []int32{1}},

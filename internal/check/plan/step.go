@@ -68,7 +68,8 @@ const (
 	Refused   Status = "refused"
 )
 
-// A Step is one change. For Create and Grow, From and To are partition counts.
+// A Step is one change. For a Set, From and To are the config's values, which Kafka keeps as text.
+// For Create and Grow they only show Partitions to a reader.
 type Step struct {
 	Action Action `json:"action"`
 	Topic  string `json:"topic"`
@@ -78,8 +79,9 @@ type Step struct {
 	Held   bool   `json:"held"`
 	Status Status `json:"status"`
 
-	Replicas int               `json:"replicas,omitempty"` // for Create
-	Config   map[string]string `json:"config,omitempty"`   // for Create
+	Partitions Counts            `json:"-"`                  // for Create and Grow
+	Replicas   int               `json:"replicas,omitempty"` // for Create
+	Config     map[string]string `json:"config,omitempty"`   // for Create
 	// Pin marks a Set that changes no value: it stops one from being inherited.
 	Pin bool `json:"pin,omitempty"`
 
@@ -92,16 +94,22 @@ type Step struct {
 	Reason string  `json:"reason,omitempty"` // what the risks are
 	Resets []Reset `json:"resets,omitempty"`
 	// Waits is what a higher min.insync.replicas is held for. No --allow releases it.
-	Waits string `json:"waits,omitempty"`
+	Waits Wait `json:"waits,omitempty"`
 
 	Groups []string `json:"groups,omitempty"` // live classic groups that growth leaves blind for a while
 	Note   string   `json:"note,omitempty"`
 }
 
+// Counts are a topic's partitions before and after a step. A Create whose To is 0 takes the broker's default.
+type Counts struct{ From, To int }
+
+// A Wait is what a topic lacks for a higher min.insync.replicas.
+type Wait string
+
 // What a step can wait for.
 const (
-	WaitsForReplicas = "replicas"
-	WaitsForSync     = "in-sync-replicas"
+	WaitsForReplicas Wait = "replicas"
+	WaitsForSync     Wait = "in-sync-replicas"
 )
 
 // A Reset is what a Kafka Streams app needs after a growth.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
@@ -114,16 +113,16 @@ func (s Streams) judgeGrowth(step *Step) {
 	if s.Gap != "" {
 		step.addRisk(StreamsReset, "a Kafka Streams app may read the topic, and would die of the growth ("+s.Gap+")")
 	}
-	if topics := s.suspects(step.From); topics != nil {
+	if topics := s.suspects(step.Partitions.From); topics != nil {
 		step.AddNote("no group shows what the Kafka Streams app behind " + phrase.List(topics, 3) + " reads; if it reads this topic, it needs a reset")
 	}
 }
 
 // suspects returns the internal topics that have a partition count, and whose app shows nothing that it reads.
-func (s Streams) suspects(partitions string) []string {
+func (s Streams) suspects(partitions int) []string {
 	var topics []string
 	for topic, count := range s.Partitions {
-		if strconv.Itoa(count) != partitions {
+		if count != partitions {
 			continue
 		}
 		claimed := slices.ContainsFunc(s.Apps, func(app StreamsApp) bool {

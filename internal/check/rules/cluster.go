@@ -11,7 +11,8 @@ import (
 )
 
 var clusterID = &Rule{
-	ID: ClusterID, Level: finding.Error, check: checkIDKnown,
+	ID: ClusterID, Level: finding.Error, applies: statesID, stages: Planning,
+	check:  checkIDKnown,
 	Holds:  "The cluster is the one that `cluster.id` names.",
 	Why:    "A result from another cluster proves nothing, and a change there is an accident.",
 	Fix:    "Correct --bootstrap-server or --env. If the cluster was rebuilt, put its new id in the contract.",
@@ -24,7 +25,8 @@ var clusterID = &Rule{
 var clusterRules = []*Rule{
 	clusterDisk,
 	{
-		ID: "cluster/auto-create", Level: finding.Warning, reads: brokers, check: checkAutoCreate,
+		ID: "cluster/auto-create", Level: finding.Warning, runsApply: true,
+		reads: brokers, check: checkAutoCreate,
 		Holds: "No broker can auto-create a topic.",
 		Why:   "A client that names a topic before its owner creates it gets one with the broker's defaults.",
 		Fix:   "Set auto.create.topics.enable=false on the brokers. Until then, run `topicguard apply` before the apps start.",
@@ -49,9 +51,11 @@ func WrongCluster(c *contract.Contract, id cluster.Fact[string]) []finding.Findi
 	})}
 }
 
+func statesID(c *contract.Contract) bool { return c.Cluster.ID.IsStated() }
+
 func checkIDKnown(j *judge) {
-	if want, got := j.contract.Cluster.ID, j.snapshot.ID; want.IsStated() && !got.Known {
-		j.unknown(want.Pos, finding.Finding{}, cmp.Or(got.Why, "the saved output does not show the cluster's id"))
+	if got := j.snapshot.ID; !got.Known {
+		j.unknown(j.contract.Cluster.ID.Pos, finding.Finding{}, cmp.Or(got.Why, "the saved output does not show the cluster's id"))
 	}
 }
 

@@ -22,7 +22,8 @@ const (
 const resetOffsets = "stop the group and run `kafka-consumer-groups --reset-offsets --to-earliest --execute` for those partitions"
 
 var groupOutOfRange = &Rule{
-	ID: GroupOutOfRange, Level: finding.Error, reads: groups, check: checkRanges,
+	ID: GroupOutOfRange, Level: finding.Error, applies: someGroup(hasTopics),
+	reads: groups | commits, check: checkRanges,
 	Holds: "No commit is past the end of its log, or below its start with records lost unread.",
 	Why:   "The consumer skips records without a word, and its lag looks small.",
 	Fix:   "Find out which records the group missed, and reset its offsets.",

@@ -13,7 +13,8 @@ import (
 
 var configRules = []*Rule{
 	{
-		ID: ConfigNeverApplied, Level: finding.Error, reads: configs, check: eachTopic(checkApplied, hasConfig),
+		ID: ConfigNeverApplied, Level: finding.Error, applies: someTopic(hasConfig), runsApply: true,
+		reads: configs, check: eachTopic(checkApplied, hasConfig),
 		Holds: "At least one declared key is set on the topic, or all are known to match anyway.",
 		Why:   "The declaration never reached the broker, so the topic runs on defaults and no log says so.",
 		Fix:   "Run `topicguard apply`, and from now on run it before the apps start.",
@@ -21,7 +22,8 @@ var configRules = []*Rule{
 			"a client has it auto-created, and the owner takes \"already exists\" for success.",
 	},
 	{
-		ID: ConfigDrift, Level: finding.Error, reads: configs, check: eachTopic(checkDrift, hasConfig),
+		ID: ConfigDrift, Level: finding.Error, applies: someTopic(hasConfig), stages: Planning, runsApply: true,
+		reads: configs, check: eachTopic(checkDrift, hasConfig),
 		Holds:  "Each declared key's effective value is the declared one.",
 		Why:    "The broker acts on the value that it has, whatever was declared.",
 		Fix:    runApply,
@@ -29,14 +31,16 @@ var configRules = []*Rule{
 		Notes:  "Values are compared by type: `1` equals `1.0` for a ratio, and `compact,delete` equals `delete,compact`.",
 	},
 	{
-		ID: ConfigInherited, Level: finding.Info, reads: configs, check: eachTopic(checkInherited, hasConfig),
+		ID: ConfigInherited, Level: finding.Info, applies: someTopic(hasConfig), stages: Planning, runsApply: true,
+		reads: configs, check: eachTopic(checkInherited, hasConfig),
 		Holds:  "A matching value is set on the topic, and does not hang on a broker default.",
 		Why:    "The value is right today, and changes when the broker's default does.",
 		Fix:    "Run `topicguard apply`, which sets every declared key on the topic.",
 		Causes: []Cause{stepHeld, stepRefused},
 	},
 	{
-		ID: "config/undeclared", Level: finding.Warning, reads: configs, check: eachTopic(checkOverrides),
+		ID: "config/undeclared", Level: finding.Warning, applies: anyTopic,
+		reads: configs, check: eachTopic(checkOverrides),
 		Holds: "The topic has no override that the contract lacks, replication throttles aside.",
 		Why:   "Nobody reviews the setting, and it is lost when the topic is next created.",
 		Fix:   "Declare it, or remove it with `kafka-configs --alter --delete-config`. topicguard removes no config.",

@@ -22,7 +22,8 @@ const (
 )
 
 var clusterDisk = &Rule{
-	ID: diskID, Level: finding.Error, reads: configs, lint: lintDisk, check: checkDisk,
+	ID: diskID, Level: finding.Error, applies: statesDisk,
+	reads: configs, lint: lintDisk, check: checkDisk,
 	Holds: "retention.bytes plus one segment, over all declared replicas on a broker, fits `cluster.disk`.",
 	Why:   "A broker whose disk is full stops, and takes every topic on it along.",
 	Fix:   "Declare a lower retention.bytes or segment.bytes and apply it, or give the brokers more disk.",
@@ -84,11 +85,11 @@ func DeclaredBound(t *contract.Topic) cluster.Fact[float64] {
 	return cluster.Unknown[float64](strings.TrimSuffix(j.findings[0].Message, notSummed))
 }
 
+func statesDisk(c *contract.Contract) bool { return c.Cluster.Disk.IsStated() }
+
 func checkDisk(j *judge) {
-	if j.contract.Cluster.Disk.IsStated() {
-		fullest := fullestOf(j.placedLoads())
-		j.judgeDisk(fullest.Bytes, "on "+fullest.Where, "")
-	}
+	fullest := fullestOf(j.placedLoads())
+	j.judgeDisk(fullest.Bytes, "on "+fullest.Where, "")
 }
 
 // placedLoads sums the bounds of the replicas on each broker, in the order of their ids.
@@ -116,7 +117,7 @@ func (j *judge) placedLoads() (loads []*Load) {
 }
 
 func lintDisk(j *judge) {
-	if !j.contract.Cluster.Disk.IsStated() {
+	if !statesDisk(j.contract) {
 		return
 	}
 	load, fix := j.declaredLoad(), ""

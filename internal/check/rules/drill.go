@@ -25,7 +25,7 @@ const (
 	gateNote       = "Within `gates.mismatches`, which missing and different keys share, it is a warning."
 )
 
-var drillRules = judgedBy("drill",
+var drillRules = judgedIn(Drilling,
 	&Rule{
 		ID: DrillStale, Causes: staleCauses,
 		Holds: "No key is live in the topic only.",
@@ -108,7 +108,7 @@ var drillRules = judgedBy("drill",
 		Notes: "It is judged after the rechecks, so keys that were only in flight do not count.",
 	},
 	&Rule{
-		ID:    DrillSlowdown,
+		ID: DrillSlowdown, NeedsHistory: true,
 		Holds: "The replay and --rebuild are within `tombstones.bootstrap`, and within `gates.slowdown` of their baselines.",
 		Why:   "Recovery takes longer than was planned, and tombstones may expire meanwhile.",
 		Fix:   "Look for cleaner lag or growth. If the new time is right, raise the limit or start a new history.",
@@ -123,7 +123,7 @@ var drillRules = judgedBy("drill",
 			"Where the age of the removed records cannot be told, it is a warning.",
 	},
 	&Rule{
-		ID: DrillCleanerLag, Level: finding.Warning, Causes: cleanerLagCauses,
+		ID: DrillCleanerLag, Level: finding.Warning, Causes: cleanerLagCauses, NeedsHistory: true,
 		Holds: "Records that the cleaner should have removed are gone.",
 		Why:   "Rebuilds grow slower, the disk fills, and deleted values stay readable.",
 		Fix:   "Read the broker's cleaner log, and its uncleanable-partitions-count and DeadThreadCount metrics.",
@@ -133,13 +133,3 @@ var drillRules = judgedBy("drill",
 			"and then for `gates.cleaner_lag`.",
 	},
 )
-
-// judgedBy marks rules as a command's own. They are errors unless they say otherwise.
-func judgedBy(command string, rules ...*Rule) []*Rule {
-	for _, r := range rules {
-		if r.by = command; r.Level == "" {
-			r.Level = finding.Error
-		}
-	}
-	return rules
-}

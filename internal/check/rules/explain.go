@@ -14,7 +14,7 @@ func Page() string {
 		"| Rule | Level | `lint` | Holds when |\n|---|---|---|---|\n")
 	for _, r := range All() {
 		mark := ""
-		if r.Lints() {
+		if r.In(Linting) {
 			mark = "yes"
 		}
 		fmt.Fprintf(&b, "| [`%s`](#%s) | %s | %s | %s |\n", r.ID, strings.ReplaceAll(r.ID, "/", ""), r.Level, mark, r.Holds)

@@ -73,7 +73,7 @@ func TestAWaiverCoversNoMoreThanItNames(t *testing.T) {
 		t.Errorf("lint gives %s", got)
 	}
 	c := parse(t, bare+"\nwaivers: [{rule: '*', reason: r}]")
-	if _, waived := WaiverFor(c, WrongCluster(parse(t, "cluster: {id: a}\n"+bare), cluster.Known("b"))[0], today); waived {
+	if _, waived := IndexWaivers(c).For(WrongCluster(parse(t, "cluster: {id: a}\n"+bare), cluster.Known("b"))[0], today); waived {
 		t.Error("the wrong cluster is waived")
 	}
 }

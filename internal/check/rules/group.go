@@ -31,7 +31,8 @@ func Rebalancing(f finding.Finding) bool {
 
 var groupRules = []*Rule{
 	{
-		ID: GroupMissing, Level: finding.Error, reads: groups, check: checkGroupsExist,
+		ID: GroupMissing, Level: finding.Error, applies: anyGroup, stages: AfterDeploy,
+		reads: groups | commitsIfNoJoins, check: checkGroupsExist,
 		Holds: "The group exists, unless it is `optional`. With `expect: offsets`, it has committed on each partition that has records.",
 		Why:   "No consumer has joined or committed under this id, so its records are not being processed.",
 		Fix:   "Start the consumer, or correct its group.id or the contract.",
@@ -41,7 +42,8 @@ var groupRules = []*Rule{
 		},
 	},
 	{
-		ID: GroupUnassigned, Level: finding.Error, reads: groups,
+		ID: GroupUnassigned, Level: finding.Error, applies: anyGroup, stages: AfterDeploy,
+		reads: groups,
 		check: eachGroup(checkCoverage, func(g *contract.Group) bool { return g.Expect != contract.Offsets }),
 		Holds: "A member holds each partition of each of the group's topics.",
 		Why:   "Records wait in a partition that nobody holds, even while the group reads Stable.",
@@ -59,7 +61,7 @@ var groupRules = []*Rule{
 	groupOutOfRange,
 	groupLag,
 	{
-		ID: GroupStalled, Level: finding.Error, by: "guard",
+		ID: GroupStalled, Level: finding.Error, applies: anyGroup, stages: OverTime,
 		Holds: "Over time, the group commits on each partition in which new records wait.",
 		Why:   "A consumer that is stuck, or dead and not yet timed out, looks healthy in any single check.",
 		Fix: "Look at the consumer's log for a record that it keeps retrying, or a call that never returns. " +

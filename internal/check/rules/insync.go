@@ -11,14 +11,16 @@ import (
 )
 
 var topicOffline = &Rule{
-	ID: TopicOffline, Level: finding.Error, reads: topics, check: eachTopic(checkLeaders),
+	ID: TopicOffline, Level: finding.Error, applies: anyTopic, stages: AfterApply,
+	reads: topics, check: eachTopic(checkLeaders),
 	Holds: "Every partition has a leader.",
 	Why:   "A partition without a leader can be neither written nor read.",
 	Fix:   "Bring back a broker that holds one of its in-sync replicas.",
 }
 
 var topicUnwritable = &Rule{
-	ID: TopicUnwritable, Level: finding.Error, reads: configs, check: eachDeclared(checkWritable),
+	ID: TopicUnwritable, Level: finding.Error, applies: anyTopic, stages: AfterApply,
+	reads: configs, check: eachDeclared(checkWritable),
 	Holds: "Each partition has enough replicas in sync for a write with acks=all.",
 	Why:   "Producers get NOT_ENOUGH_REPLICAS, and acks=all is the default of Java's and of every idempotent producer.",
 	Fix:   "Bring back the brokers that are named, or let them catch up. Lowering min.insync.replicas would risk the records written meanwhile.",
@@ -26,7 +28,8 @@ var topicUnwritable = &Rule{
 }
 
 var topicUnderReplicated = &Rule{
-	ID: "topic/under-replicated", Level: finding.Warning, reads: topics, check: eachTopic(checkInSync),
+	ID: "topic/under-replicated", Level: finding.Warning, applies: anyTopic,
+	reads: topics, check: eachTopic(checkInSync),
 	Holds:  "All replicas of every partition are in sync.",
 	Why:    "Fewer brokers can fail before writes stop or records are lost.",
 	Fix:    "Bring back the broker that is out of sync, or let it catch up.",
@@ -43,8 +46,6 @@ func partitionsWhere(seen *cluster.Topic, is func(cluster.Partition) bool) (ids 
 }
 
 func isOffline(p cluster.Partition) bool { return p.Leader < 0 }
-
-func isUnderReplicated(p cluster.Partition) bool { return len(p.InSync) < len(p.Replicas) }
 
 // brokersOut returns the brokers that are out of sync on some partitions, sorted.
 func brokersOut(seen *cluster.Topic, partitions []int32) (brokers []int32) {
@@ -73,9 +74,9 @@ func checkLeaders(j *judge, t *contract.Topic, seen *cluster.Topic) {
 
 func checkInSync(j *judge, t *contract.Topic, seen *cluster.Topic) {
 	f := about(t, "")
-	f.Partitions = partitionsWhere(seen, isUnderReplicated)
+	f.Partitions = partitionsWhere(seen, cluster.Partition.UnderReplicated)
 	fallenBehind := partitionsWhere(seen, func(p cluster.Partition) bool {
-		return isUnderReplicated(p) && slices.ContainsFunc(p.OutOfSync(), func(id int32) bool { return !slices.Contains(p.Adding, id) })
+		return p.UnderReplicated() && slices.ContainsFunc(p.OutOfSync(), func(id int32) bool { return !slices.Contains(p.Adding, id) })
 	})
 	switch shown := seen.Placement(); {
 	case fallenBehind != nil:
@@ -92,7 +93,7 @@ func checkInSync(j *judge, t *contract.Topic, seen *cluster.Topic) {
 // checkWritable leaves the partitions out of its message, so that a report names a broker once for all of its topics.
 func checkWritable(j *judge, t *contract.Topic) {
 	seen := j.snapshot.Topic(t.Name)
-	isHurt := func(p cluster.Partition) bool { return isOffline(p) || isUnderReplicated(p) }
+	isHurt := func(p cluster.Partition) bool { return isOffline(p) || p.UnderReplicated() }
 	if seen.Placement().Whole && !slices.ContainsFunc(seen.Partitions, isHurt) {
 		return
 	}
@@ -105,7 +106,7 @@ func checkWritable(j *judge, t *contract.Topic) {
 		}
 		return int64(len(p.InSync)) < min(least, int64(len(p.Replicas)))
 	})
-	inDoubt := partitionsWhere(seen, isUnderReplicated) != nil && !minInSync.Known && !seen.Lacks(topicconfig.MinInSync)
+	inDoubt := partitionsWhere(seen, cluster.Partition.UnderReplicated) != nil && !minInSync.Known && !seen.Lacks(topicconfig.MinInSync)
 	switch shown := seen.Placement(); {
 	case f.Partitions != nil:
 		f.Message = "writes with acks=all are refused: too few replicas are in sync without " + phrase.Brokers(brokersOut(seen, f.Partitions))

@@ -33,7 +33,7 @@ func Lint(c *contract.Contract, sel Selection, now time.Time) []finding.Finding 
 
 // Illegal returns what Kafka would refuse, or accept and then not honour. Neither waiting nor applying can mend it.
 func Illegal(c *contract.Contract, sel Selection, now time.Time) []finding.Finding {
-	found := Lint(c, sel.Only(TopicName, TopicMinISR, ConfigInvalid), now)
+	found := Lint(c, sel.In(BeforeApply), now)
 	return slices.DeleteFunc(found, func(f finding.Finding) bool { return !f.Fails(finding.Error) })
 }
 
@@ -44,7 +44,7 @@ func Check(c *contract.Contract, s *cluster.Snapshot, sel Selection, now time.Ti
 	}
 	j := &judge{contract: c, snapshot: s, selected: sel, now: now}
 	for _, j.rule = range All() {
-		if j.rule.check != nil && sel.Has(j.rule.ID) && j.rule.hasSubject(c) {
+		if j.rule.check != nil && sel.Has(j.rule.ID) && j.rule.appliesTo(c) {
 			j.rule.check(j)
 		}
 	}
@@ -77,7 +77,7 @@ func oncePerRule(findings []finding.Finding, cause string) []finding.Finding {
 // Unreachable is a rule's finding when nothing at all could be read. No waiver covers it.
 func Unreachable(id, cause string) finding.Finding {
 	f := Must(id).Unknown(contract.Pos{}, finding.Finding{}, cause)
-	f.Stakes = ""
+	f.Stakes = finding.Unwaivable
 	return f
 }
 

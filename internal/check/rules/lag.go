@@ -20,8 +20,8 @@ var openTransaction = Cause{
 }
 
 var groupLag = &Rule{
-	ID: GroupLag, Level: finding.Error, reads: groups,
-	check: eachGroup(checkLag, hasMaxLag),
+	ID: GroupLag, Level: finding.Error, applies: someGroup(hasMaxLag),
+	reads: groups | backlogs, check: eachGroup(checkLag, hasMaxLag),
 	Holds: "The group's lag is within its `max_lag`.",
 	Why:   "What the group's service knows is out of date by that many records.",
 	Fix:   "Find out why the consumers are slow or stuck, or add consumers.",

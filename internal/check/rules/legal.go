@@ -10,7 +10,8 @@ import (
 )
 
 var configInvalid = &Rule{
-	ID: ConfigInvalid, Level: finding.Error, reads: configs, lint: eachDeclared(checkLegal), check: eachDeclared(checkLegal),
+	ID: ConfigInvalid, Level: finding.Error, applies: someTopic(hasConfig), stages: BeforeApply,
+	reads: configs, lint: eachDeclared(checkLegal), check: eachDeclared(checkLegal),
 	Holds:  "Declared values and their combinations are legal.",
 	Why:    "Kafka refuses the whole topic, or all of its config changes, for one such value.",
 	Fix:    "Correct the value in the contract.",
@@ -20,7 +21,8 @@ var configInvalid = &Rule{
 }
 
 var configUnknownKey = &Rule{
-	ID: "config/unknown-key", Level: finding.Warning, reads: configs, lint: checkKeys, check: checkKeys,
+	ID: "config/unknown-key", Level: finding.Warning, applies: someTopic(hasConfig),
+	reads: configs, lint: checkKeys, check: checkKeys,
 	Holds: "Every declared key is one of Apache Kafka's, or one that the broker reports.",
 	Why:   "Apache Kafka refuses a topic with a key that it does not know.",
 	Fix:   "Correct the key. If it is your vendor's, waive this rule for it.",

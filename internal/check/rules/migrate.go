@@ -15,7 +15,7 @@ const (
 	twoWritesFix   = "Run `topicguard migrate publish`. If a producer wrote the new key last, find out why its two writes differ, and have it write both again."
 )
 
-var migrateRules = judgedBy("migrate",
+var migrateRules = judgedIn(Migrating,
 	&Rule{
 		ID:    MigrateUnmapped,
 		Holds: "Every live old key maps to one new key. In a rollback, every live new key has an old one.",

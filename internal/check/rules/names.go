@@ -14,14 +14,16 @@ import (
 )
 
 var topicName = &Rule{
-	ID: TopicName, Level: finding.Error, reads: listing, lint: checkNames, check: checkNames,
+	ID: TopicName, Level: finding.Error, applies: anyTopic, stages: BeforeApply,
+	reads: listing, lint: checkNames, check: checkNames,
 	Holds: "Names are legal, and no two differ only in `.` and `_`.",
 	Why:   "Kafka refuses such names, except that two colliding ones can both slip through in one request.",
 	Fix:   "Rename the topic: 1 to 249 of the characters a-z, A-Z, 0-9, '.', '_' and '-'.",
 }
 
 var topicUndeclared = &Rule{
-	ID: "topic/undeclared", Level: finding.Info, reads: listing, lint: lintUndeclared, check: checkUndeclared,
+	ID: "topic/undeclared", Level: finding.Info, applies: anyTopic,
+	reads: listing, lint: lintUndeclared, check: checkUndeclared,
 	Holds:  "The cluster has no topic outside the contract, internal ones aside.",
 	Why:    "A client's typo auto-creates a topic that nobody reads and nothing limits.",
 	Fix:    "Declare the topic, or find the client that made it.",

@@ -9,7 +9,7 @@ const (
 const brokerPathFix = "Check that delete.retention.ms is longer than a probe takes, and that cleanup.policy is compact. " +
 	"Then look at any proxy or interceptor that rewrites records."
 
-var probeRules = judgedBy("probe",
+var probeRules = judgedIn(Probing,
 	&Rule{
 		ID:    ProbeStep,
 		Holds: "Each reader holds the reserved key after a create, an update and an empty value, and has dropped it after a delete.",

@@ -16,7 +16,7 @@ const (
 	RehearseRace    = "rehearse/race"
 )
 
-var rehearseRules = judgedBy("rehearse",
+var rehearseRules = judgedIn(Rehearsing,
 	&Rule{
 		ID:    RehearseDiffers,
 		Holds: "The app declares, reads and writes what the contract says, and nothing else.",

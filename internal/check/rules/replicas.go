@@ -14,7 +14,8 @@ import (
 var reassigning = Cause{ID: "reassigning", Fix: "Wait for it to end, and start no other. `kafka-reassign-partitions --list` shows what is left."}
 
 var topicReplicas = &Rule{
-	ID: TopicReplicas, Level: finding.Error, reads: topics, check: eachTopic(checkReplicas, hasReplicas),
+	ID: TopicReplicas, Level: finding.Error, applies: someTopic(hasReplicas), stages: Planning,
+	reads: topics | reassignments, check: eachTopic(checkReplicas, hasReplicas),
 	Holds:  "The topic has the declared replication factor.",
 	Why:    "The count decides how many brokers can be lost without losing records.",
 	Fix:    "Move replicas with kafka-reassign-partitions, or correct the contract. topicguard does not move data.",
@@ -23,8 +24,9 @@ var topicReplicas = &Rule{
 }
 
 var topicMinISR = &Rule{
-	ID: TopicMinISR, Level: finding.Error, reads: configs,
-	lint: eachDeclared(func(j *judge, t *contract.Topic) { lintMinISR(j, t) }), check: eachDeclared(checkMinISR),
+	ID: TopicMinISR, Level: finding.Error, applies: anyTopic, stages: BeforeApply | AfterApply,
+	reads: configs,
+	lint:  eachDeclared(func(j *judge, t *contract.Topic) { lintMinISR(j, t) }), check: eachDeclared(checkMinISR),
 	Holds: "min.insync.replicas is at most the replica count.",
 	Why:   "Kafka accepts the setting, then refuses every write with acks=all or, in newer versions, quietly requires fewer replicas.",
 	Fix:   "Lower min.insync.replicas on the topic, or give it more replicas.",
@@ -80,10 +82,7 @@ func checkMinISR(j *judge, t *contract.Topic) {
 	if !ok {
 		return
 	}
-	value, replicas := seen.Value(topicconfig.MinInSync), seen.ReplicaCount
-	for _, p := range seen.Partitions {
-		replicas.Value = min(replicas.Value, len(p.Replicas))
-	}
+	value, replicas := seen.Value(topicconfig.MinInSync), seen.FewestReplicas()
 	_, shown := seen.Config[topicconfig.MinInSync]
 	switch {
 	case seen.Lacks(topicconfig.MinInSync), !shown && seen.RestAreDefaults, value.Value == "1": // every topic has one replica

@@ -24,10 +24,37 @@ type Rule struct {
 	// Causes are all that its findings can name.
 	Causes []Cause
 
+	// NeedsHistory says that some or all of the rule is judged only with --history.
+	NeedsHistory bool
+
 	lint  func(*judge) // on declared values; nil if it needs a cluster
-	check func(*judge) // on a snapshot; nil if another command judges it
+	check func(*judge) // on a snapshot; nil if a workflow judges it
 	reads reads
-	by    string // the command that judges a rule with no check
+	// stages are those that judge the rule, besides Linting and Checking.
+	stages Stage
+	// applies says whether a contract has anything for the rule to judge. Nil is always.
+	applies func(*contract.Contract) bool
+	// runsApply says that Fix names [ApplyCommand].
+	runsApply bool
+	// housekeeping marks a rule that says nothing of the cluster. A run that is left with only such rules is refused.
+	housekeeping bool
+}
+
+// ApplyCommand is how a Fix names apply. A check replaces it with the call that the contract and the risks need.
+const ApplyCommand = "`topicguard apply`"
+
+func (r *Rule) appliesTo(c *contract.Contract) bool { return r.applies == nil || r.applies(c) }
+
+func anyTopic(c *contract.Contract) bool { return len(c.Topics) > 0 }
+
+func anyGroup(c *contract.Contract) bool { return len(c.Groups) > 0 }
+
+func someTopic(fits func(*contract.Topic) bool) func(*contract.Contract) bool {
+	return func(c *contract.Contract) bool { return slices.ContainsFunc(c.Topics, fits) }
+}
+
+func someGroup(fits func(*contract.Group) bool) func(*contract.Contract) bool {
+	return func(c *contract.Contract) bool { return slices.ContainsFunc(c.Groups, fits) }
 }
 
 // A Cause is one way in which a rule can be broken.
@@ -54,6 +81,10 @@ const (
 	configs
 	groups
 	brokers
+	reassignments    // of topics that lack their declared replica count
+	commits          // of every group that declares its topics
+	commitsIfNoJoins // of groups with `expect: offsets`
+	backlogs         // of groups with a `max_lag`
 )
 
 // Area returns the part of the id before the slash.
@@ -62,9 +93,6 @@ func (r *Rule) Area() string {
 	return area
 }
 
-// Lints reports whether `lint` judges the rule.
-func (r *Rule) Lints() bool { return r.lint != nil }
-
 // New fills in what a finding takes from its rule and its cause. The finding's own level and fix win.
 func (r *Rule) New(at contract.Pos, f finding.Finding) finding.Finding {
 	f.Rule, f.File, f.Line, f.Why = r.ID, at.File, at.Line, r.Why
@@ -72,14 +100,20 @@ func (r *Rule) New(at contract.Pos, f finding.Finding) finding.Finding {
 		f.Level = r.Level
 	}
 	cause, _ := r.Cause(f.Cause)
-	f.Fix = cmp.Or(f.Fix, cause.Fix, r.Fix)
+	f.Fix = cmp.Or(f.Fix, cause.Fix)
+	if f.Fix == "" {
+		f.Fix, f.RunsApply = r.Fix, r.runsApply
+	}
 	return f
 }
 
 // Unknown is the finding for a rule that could not be judged.
 func (r *Rule) Unknown(at contract.Pos, f finding.Finding, cause string) finding.Finding {
 	f.Level, f.Stakes, f.Cause, f.Message = finding.Unknown, r.Level, cause, "not judged: "+cause
-	f.Fix = cmp.Or(f.Fix, NextStep(cause))
+	if f.Fix == "" {
+		f.Fix = nextStep(cause)
+		f.RunsApply = f.Fix == createStep
+	}
 	return r.New(at, f)
 }
 

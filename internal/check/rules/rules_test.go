@@ -3,6 +3,7 @@ package rules
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -205,5 +206,22 @@ func TestTheRulesPageIsCurrent(t *testing.T) {
 	}
 	if got, _ := os.ReadFile(file); strings.ReplaceAll(string(got), "\r", "") != Page() {
 		t.Error("run: go test ./internal/check/rules -update")
+	}
+}
+
+func TestARuleSaysWhetherItsFixRunsApply(t *testing.T) {
+	for _, r := range All() {
+		if r.In(Checking) && r.runsApply != strings.Contains(r.Fix, ApplyCommand) {
+			t.Errorf("%s has runsApply %t, and the Fix %q", r.ID, r.runsApply, r.Fix)
+		}
+	}
+}
+
+func TestSomeCommandJudgesEachRule(t *testing.T) {
+	commands := slices.Collect(maps.Keys(commandStages))
+	for _, r := range All() {
+		if !r.housekeeping && !slices.ContainsFunc(commands, r.judgedBy) {
+			t.Errorf("no command judges %s", r.ID)
+		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -24,18 +23,16 @@ func Select(only, skip []string) (Selection, error) {
 			return Selection{}, err
 		}
 	}
-	s := Selection{left: map[string]bool{}, named: only}
-	for _, r := range All() {
-		if len(only) > 0 && !r.in(only) || r.in(skip) {
-			s.left[r.ID] = true
-		}
+	s := Selection{named: only}.Skip(skip...)
+	if len(only) > 0 {
+		s = s.Only(only...)
 	}
 	return s, nil
 }
 
 func (r *Rule) matches(name string) bool { return name == r.Area() || contract.Match(name, r.ID) }
 
-func (r *Rule) in(names []string) bool { return slices.ContainsFunc(names, r.matches) }
+func (r *Rule) namedIn(names []string) bool { return slices.ContainsFunc(names, r.matches) }
 
 func checkName(name string) error {
 	var names []string
@@ -53,12 +50,33 @@ func (s Selection) Has(id string) bool { return !s.left[id] }
 
 // Only narrows the selection to some rule ids and areas.
 func (s Selection) Only(names ...string) Selection {
-	return s.without(func(r *Rule) bool { return !r.in(names) })
+	return s.without(func(r *Rule) bool { return !r.namedIn(names) })
 }
 
 // Skip takes some rule ids and areas out of the selection.
 func (s Selection) Skip(names ...string) Selection {
-	return s.without(func(r *Rule) bool { return r.in(names) })
+	return s.without(func(r *Rule) bool { return r.namedIn(names) })
+}
+
+// In narrows the selection to the rules of some stages.
+func (s Selection) In(stages Stage) Selection {
+	return s.without(func(r *Rule) bool { return !r.In(stages) })
+}
+
+// NotIn takes the rules of some stages out of the selection.
+func (s Selection) NotIn(stages Stage) Selection {
+	return s.without(func(r *Rule) bool { return r.In(stages) })
+}
+
+// Applying returns the ids of the selected rules for which a contract has anything to judge.
+func (s Selection) Applying(c *contract.Contract) []string {
+	var ids []string
+	for _, r := range All() {
+		if s.Has(r.ID) && r.appliesTo(c) {
+			ids = append(ids, r.ID)
+		}
+	}
+	return ids
 }
 
 func (s Selection) without(drop func(*Rule) bool) Selection {
@@ -92,60 +110,16 @@ func (s Selection) Skipped(command string) []string {
 	return slices.Compact(names)
 }
 
-func (r *Rule) judgedBy(command string) bool {
-	switch {
-	case r.Area() == "waiver": // it says nothing of the cluster
-		return false
-	case command == "lint":
-		return r.lint != nil
-	case command == "guard", command == "watch":
-		return r.judgedBy("check") || r.by == "guard"
-	case strings.HasPrefix(command, "migrate"):
-		return r.by == "migrate"
-	case command == "rehearse", command == "probe":
-		return r.by == command
-	case command == "drill":
-		return r.by == command || r.Area() == "state" && r.check != nil
-	}
-	return r.check != nil || r.by == command
-}
-
 // Judges reports whether a command would judge anything in the contract.
 func (s Selection) Judges(command string, c *contract.Contract) bool {
-	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.judgedBy(command) && s.Has(r.ID) && r.hasSubject(c) })
-}
-
-func (r *Rule) hasSubject(c *contract.Contract) bool {
-	switch r.ID {
-	case TopicPartitions:
-		return slices.ContainsFunc(c.Topics, hasPartitions)
-	case TopicReplicas:
-		return slices.ContainsFunc(c.Topics, hasReplicas)
-	case ConfigDrift, ConfigInherited, ConfigInvalid, ConfigNeverApplied, "config/unknown-key":
-		return slices.ContainsFunc(c.Topics, hasConfig)
-	case "state/tombstone-window", "state/tombstone-margin":
-		return slices.ContainsFunc(c.Topics, hasWindow)
-	case GroupLag:
-		return slices.ContainsFunc(c.Groups, hasMaxLag)
-	case GroupOutOfRange:
-		return slices.ContainsFunc(c.Groups, hasTopics)
-	}
-	switch r.Area() {
-	case "topic", "config":
-		return len(c.Topics) > 0
-	case "group":
-		return len(c.Groups) > 0
-	case "state":
-		return slices.ContainsFunc(c.Topics, isState)
-	}
-	return (r.ID != ClusterID || c.Cluster.ID.IsStated()) && (r.ID != diskID || c.Cluster.Disk.IsStated())
+	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.judgedBy(command) && s.Has(r.ID) && r.appliesTo(c) })
 }
 
 // Query says what must be read to judge the contract by the selected rules.
 func (s Selection) Query(c *contract.Contract) cluster.Query {
 	var need reads
 	for _, r := range All() {
-		if s.Has(r.ID) && r.hasSubject(c) {
+		if s.Has(r.ID) && r.appliesTo(c) {
 			need |= r.reads
 		}
 	}
@@ -155,7 +129,7 @@ func (s Selection) Query(c *contract.Contract) cluster.Query {
 		if need&(topics|configs) != 0 {
 			q.Topics = append(q.Topics, t.Name)
 		}
-		if s.Has(TopicReplicas) && hasReplicas(t) {
+		if need&reassignments != 0 && hasReplicas(t) {
 			q.Replicas[t.Name] = t.Replicas.Value
 		}
 		if need&configs != 0 {
@@ -166,10 +140,10 @@ func (s Selection) Query(c *contract.Contract) cluster.Query {
 		if need&groups != 0 {
 			q.Groups, q.Topics = append(q.Groups, g.Name), append(q.Topics, g.Topics...)
 		}
-		if s.Has(GroupLag) && hasMaxLag(g) {
+		if need&backlogs != 0 && hasMaxLag(g) {
 			q.Offsets[g.Name], q.MaxLag[g.Name] = g.Topics, g.MaxLag.Value
 		}
-		if hasTopics(g) && (s.Has(GroupOutOfRange) || s.Has(GroupMissing) && g.Expect == contract.Offsets) {
+		if hasTopics(g) && (need&commits != 0 || need&commitsIfNoJoins != 0 && g.Expect == contract.Offsets) {
 			q.Offsets[g.Name] = g.Topics
 		}
 	}

@@ -17,25 +17,22 @@ const StateFailing = "state/failing"
 // CauseNoSource marks a pass of state/overdue that rests on a drill with no source.
 const CauseNoSource = "no-source"
 
-// NeedHistory has the rules that `check` can judge only with --history.
-var NeedHistory = []string{StateOverdue, StateFailing}
-
 var stateRules = []*Rule{
 	onValue(&Rule{
-		ID: "state/policy", Level: finding.Error,
+		ID: "state/policy", Level: finding.Error, stages: Drilling | ApplyWarnings,
 		Holds: "A state topic is compact-only.",
 		Why:   "With `delete` in its policy, retention drops live keys, and a rebuild misses them.",
 		Fix:   "Declare `cleanup.policy: compact`, and apply it. If the topic has records, that takes `--allow data-loss`, since compaction keeps only each key's last one.",
 		Notes: "Where the key is not declared, `lint` judges Kafka's default. So it does for the other state rules.",
 	}, topicconfig.CleanupPolicy, judgePolicy, isState),
 	onValue(&Rule{
-		ID: "state/tombstone-window", Level: finding.Error,
+		ID: "state/tombstone-window", Level: finding.Error, stages: Drilling | ApplyWarnings,
 		Holds: "delete.retention.ms covers the sum under `tombstones`.",
 		Why:   "A consumer that comes back after a tombstone is gone keeps the deleted thing for good.",
 		Fix:   "Declare a longer delete.retention.ms, and apply it.",
 	}, topicconfig.DeleteRetention, judgeWindow, hasWindow),
 	onValue(&Rule{
-		ID: "state/tombstone-margin", Level: finding.Warning,
+		ID: "state/tombstone-margin", Level: finding.Warning, stages: Drilling,
 		Holds: "delete.retention.ms covers twice the sum under `tombstones`.",
 		Why:   "The sum is made of estimates, and a missed delete cannot be noticed from the topic.",
 		Fix:   "Declare a longer delete.retention.ms, and apply it.",
@@ -43,7 +40,7 @@ var stateRules = []*Rule{
 	}, topicconfig.DeleteRetention, judgeMargin, hasWindow),
 	wildcardRule,
 	{
-		ID: StateOverdue, Level: finding.Error, by: "check",
+		ID: StateOverdue, Level: finding.Error, applies: someTopic(isState), stages: WithHistory, NeedsHistory: true,
 		Holds: "Given --history, a drill passed within `gates.every`, and since the `state` section last changed.",
 		Why:   "A rebuild that nobody has tried lately is first tried in an incident.",
 		Fix:   "Run `topicguard drill --history DIR`.",
@@ -52,7 +49,7 @@ var stateRules = []*Rule{
 		Causes: []Cause{{ID: CauseNoSource, Fix: "Declare state.source, and run `topicguard drill --history DIR`."}},
 	},
 	{
-		ID: StateFailing, Level: finding.Error, by: "check",
+		ID: StateFailing, Level: finding.Error, applies: someTopic(isState), stages: WithHistory, NeedsHistory: true,
 		Holds: "Given --history, the newest drill of the topic did not fail. If it was unknown, so is this.",
 		Why:   "An older pass says nothing of a topic that has gone wrong since.",
 		Fix:   "Run `topicguard drill --history DIR`, follow its advice, and run it again until it passes.",
@@ -74,7 +71,7 @@ func onValue(r *Rule, key string, judgeValue func(*judge, *contract.Topic, strin
 			j.add(t.PosOf(key), f)
 		}
 	}
-	r.reads = configs
+	r.reads, r.applies = configs, someTopic(applies)
 	r.lint = eachDeclared(func(j *judge, t *contract.Topic) {
 		if s, declared := t.Config[key]; !declared {
 			report(j, t, topicconfig.Defaults()[key], " (it is not declared, and that is Kafka's default)")

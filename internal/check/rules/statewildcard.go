@@ -11,7 +11,7 @@ import (
 )
 
 var wildcardRule = &Rule{
-	ID: "state/wildcard", Level: finding.Info,
+	ID: "state/wildcard", Level: finding.Info, applies: someTopic(isState), stages: Drilling,
 	Holds: "`value.deleted_when` and `value.ignore` hold nothing that looks like a wildcard or a condition.",
 	Why:   "Both are matched exactly, so such an entry matches nothing.",
 	Fix:   "Write the exact value, or the exact name of each field.",

@@ -24,7 +24,8 @@ var (
 
 var topicRules = []*Rule{
 	{
-		ID: TopicMissing, Level: finding.Error, reads: topics, check: eachDeclared(checkExists),
+		ID: TopicMissing, Level: finding.Error, applies: anyTopic, stages: Planning, runsApply: true,
+		reads: topics, check: eachDeclared(checkExists),
 		Holds: "The topic exists.",
 		Why:   "The first client to name it will fail, or will have it auto-created with the broker's defaults.",
 		Fix:   runApply,
@@ -32,8 +33,8 @@ var topicRules = []*Rule{
 			"watch shows this for an hour, or until it is restarted."}},
 	},
 	{
-		ID: TopicPartitions, Level: finding.Error, reads: topics,
-		check: eachTopic(checkPartitions, hasPartitions),
+		ID: TopicPartitions, Level: finding.Error, applies: someTopic(hasPartitions), stages: Planning, runsApply: true,
+		reads: topics, check: eachTopic(checkPartitions, hasPartitions),
 		Holds: "The topic has the declared number of partitions.",
 		Why:   "The count limits how many consumers can work at once, and decides where each key goes.",
 		Fix:   runApply,

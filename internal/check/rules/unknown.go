@@ -3,6 +3,7 @@ package rules
 import "strings"
 
 // nextSteps pairs words in the reason for an unknown with what to do about it. The first match wins.
+// It goes by words because a saved snapshot keeps nothing else of a reason.
 var nextSteps = []struct{ words, step string }{
 	{"permission denied", "Give these credentials the ACLs that docs/connect.md lists for this command, and run it again."},
 	{"refused the connection", "Correct the client settings that the reason names, and run again."},
@@ -15,7 +16,7 @@ var nextSteps = []struct{ words, step string }{
 	{"the output of", savedStep},
 	{"save all of it", savedStep},
 	{"no answer in time", "Run again with a longer --timeout. If that does not help, look for a broker that is down or overloaded."},
-	{"the topic does not exist", "Create the topic with `topicguard apply`, or correct its name."},
+	{"the topic does not exist", createStep},
 	{"the group does not exist", "Start the consumer, or correct the group's id."},
 	{"only consumer groups can be judged", "Take the group out of the contract, or declare the consumer group that does the reading."},
 	{"transaction", "Let the producer commit or abort, and run again. `kafka-transactions find-hanging` shows a transaction that will never end."},
@@ -24,10 +25,12 @@ var nextSteps = []struct{ words, step string }{
 	{"the broker answered", "Run again. If the answer is the same, look for it in the brokers' logs."},
 }
 
+const createStep = "Create the topic with " + ApplyCommand + ", or correct its name."
+
 const savedStep = "Save the output that is lacking, whole, as docs/saved-output.md shows. Or check the cluster itself with --bootstrap-server."
 
-// NextStep says what to do about something that could not be judged. It never advises a change to records.
-func NextStep(reason string) string {
+// nextStep says what to do about something that could not be judged. It never advises a change to records.
+func nextStep(reason string) string {
 	for _, next := range nextSteps {
 		if strings.Contains(reason, next.words) {
 			return next.step

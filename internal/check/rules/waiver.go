@@ -15,7 +15,7 @@ import (
 const CauseUnused = "unused"
 
 var waiverRules = []*Rule{{
-	ID: "waiver/unused", Level: finding.Info,
+	ID: "waiver/unused", Level: finding.Info, housekeeping: true,
 	Holds:  "Every waiver is in date and excuses something.",
 	Why:    "A forgotten waiver will hide the next real finding.",
 	Fix:    "Remove the waiver, or give it a new date.",
@@ -69,13 +69,8 @@ func Waive(c *contract.Contract, findings []finding.Finding, now time.Time) []fi
 	return findings
 }
 
-// WaiverFor returns the waiver in date that covers one finding. For many, use [IndexWaivers].
-func WaiverFor(c *contract.Contract, f finding.Finding, now time.Time) (contract.Waiver, bool) {
-	return IndexWaivers(c).For(f, now)
-}
-
 func excuses(c *contract.Contract, w contract.Waiver, f finding.Finding) bool {
-	if f.Rule == ClusterID || f.Level == finding.Unknown && f.Stakes == "" {
+	if f.Rule == ClusterID || f.IsUnwaivable() {
 		return false
 	}
 	fits := func(glob, value string, match func(glob, name string) bool) bool {

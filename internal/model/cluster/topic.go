@@ -45,6 +45,9 @@ type Partition struct {
 // Reassigning reports whether the partition's replicas are being moved.
 func (p Partition) Reassigning() bool { return len(p.Adding)+len(p.Removing) > 0 }
 
+// UnderReplicated reports whether a replica is out of sync.
+func (p Partition) UnderReplicated() bool { return len(p.InSync) < len(p.Replicas) }
+
 // OutOfSync returns the brokers whose replicas are not in sync.
 func (p Partition) OutOfSync() []int32 {
 	return slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return slices.Contains(p.InSync, id) })
@@ -74,6 +77,15 @@ func (t *Topic) Present() bool { return t.Exists.Known && t.Exists.Value }
 
 // Absent reports whether the topic is known not to exist.
 func (t *Topic) Absent() bool { return t.Exists.Known && !t.Exists.Value }
+
+// FewestReplicas returns the replica count of the partition that has the fewest.
+func (t *Topic) FewestReplicas() Fact[int] {
+	fewest := t.ReplicaCount
+	for _, p := range t.Partitions {
+		fewest.Value = min(fewest.Value, len(p.Replicas))
+	}
+	return fewest
+}
 
 // Value returns a key's effective value.
 func (t *Topic) Value(key string) Fact[string] {

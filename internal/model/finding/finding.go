@@ -15,6 +15,10 @@ const (
 	Unknown Level = "unknown"
 )
 
+// Unwaivable are the stakes of an unknown that stands for all that a run could not see.
+// No waiver covers it, and it keeps any run from passing. It is the zero value, so stakes that were forgotten cause no pass.
+const Unwaivable Level = ""
+
 // Weight orders levels by how bad they are.
 func (l Level) Weight() int { return slices.Index([]Level{Waived, Info, Unknown, Warning, Error}, l) }
 
@@ -51,6 +55,8 @@ type Finding struct {
 
 	// Stakes is the level that an unknown finding would have if its rule were broken.
 	Stakes Level `json:"-"`
+	// RunsApply says that the Fix is to run `topicguard apply`.
+	RunsApply bool `json:"-"`
 }
 
 // An Example points at one key. The key and its values are there only if they were asked for.
@@ -77,8 +83,11 @@ func (f Finding) Fails(failOn Level) bool { return reaches(f.Level, failOn) }
 
 // MayFail reports whether the finding is an unknown that could have failed a run.
 func (f Finding) MayFail(failOn Level) bool {
-	return f.Level == Unknown && (f.Stakes == "" || reaches(f.Stakes, failOn))
+	return f.IsUnwaivable() || f.Level == Unknown && reaches(f.Stakes, failOn)
 }
+
+// IsUnwaivable reports whether the finding is an unknown with [Unwaivable] stakes.
+func (f Finding) IsUnwaivable() bool { return f.Level == Unknown && f.Stakes == Unwaivable }
 
 func reaches(level, failOn Level) bool {
 	return level == Error || level == Warning && failOn == Warning

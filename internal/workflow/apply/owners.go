@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -37,11 +36,10 @@ func leftToOwners(findings []finding.Finding) []finding.Finding {
 		if f.Rule != rules.TopicMissing {
 			asWarnings(findings[i : i+1])
 		}
-		if !strings.Contains(f.Fix, "`topicguard apply") {
-			continue
+		if f.RunsApply {
+			owner := cmp.Or(f.Owner, "whoever owns the topic")
+			f.Fix = "Ask " + owner + " to apply the contract, or take their newer one. This run changes only its own topics."
 		}
-		owner := cmp.Or(f.Owner, "whoever owns the topic")
-		f.Fix = "Ask " + owner + " to apply the contract, or take their newer one. This run changes only its own topics."
 	}
 	return findings
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -24,8 +23,7 @@ func send(ctx context.Context, k *kafka.Client, steps []plan.Step, dry bool) map
 		}
 		change := kafka.Change{Topic: step.Topic, Config: map[string]string{step.Key: step.To}}
 		if step.Action != plan.Set {
-			change.Partitions, _ = strconv.Atoi(step.To)
-			change.Replicas, change.Config = step.Replicas, step.Config
+			change = kafka.Change{Topic: step.Topic, Partitions: step.Partitions.To, Replicas: step.Replicas, Config: step.Config}
 		}
 		changes[step.Action] = append(list, change)
 	}

@@ -43,20 +43,14 @@ type Result struct {
 	Refusal error
 }
 
-var (
-	asDeclared = []string{rules.ClusterID, rules.TopicMissing, rules.TopicPartitions, rules.TopicReplicas, rules.ConfigDrift, rules.ConfigInherited}
-	// A plan leaves these out: they are about the cluster as it will be after the steps.
-	writable = []string{rules.TopicOffline, rules.TopicUnwritable, rules.TopicMinISR}
-)
-
 // proof narrows a selection to what an apply proves. Groups may not have started yet.
 func proof(sel rules.Selection) rules.Selection {
-	return sel.Only(slices.Concat(asDeclared, writable)...)
+	return sel.In(rules.Planning | rules.AfterApply)
 }
 
 // Judges reports whether an apply would prove anything of a contract.
 func Judges(sel rules.Selection, c *contract.Contract) bool {
-	return sel.Only(asDeclared...).Judges("apply", c)
+	return sel.In(rules.Planning).Judges("apply", c)
 }
 
 // judge finds what is wrong and the steps for it, without their risks.
@@ -75,8 +69,7 @@ func judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
 	for i, step := range r.Steps {
 		r.Steps[i].Foreign = o.isForeign(c.Topic(step.Topic))
 	}
-	// Kafka would take these values, and a state topic would lose keys or deletes by them.
-	r.Findings = append(r.Findings, asWarnings(rules.Lint(ours, o.Rules.Only("state/policy", "state/tombstone-window"), now))...)
+	r.Findings = append(r.Findings, asWarnings(rules.Lint(ours, o.Rules.In(rules.ApplyWarnings), now))...)
 	r.Findings = append(r.Findings, leftToOwners(rules.Check(theirs, s, proof(o.Rules).Skip(rules.ClusterID), now))...)
 	return r
 }
@@ -105,7 +98,7 @@ func Plan(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options)
 	if stop, ok := prepare(ctx, k, c, o); !ok {
 		return stop
 	}
-	o.Rules = o.Rules.Skip(writable...)
+	o.Rules = o.Rules.NotIn(rules.AfterApply)
 	r := survey(ctx, k, c, o)
 	nameReaders(ctx, k, c, r.Steps)
 	return r.planned(c, validate(ctx, k, r.Steps))
@@ -116,7 +109,7 @@ func Preview(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
 	if found := rules.Illegal(c, o.Rules, time.Now()); len(found) > 0 {
 		return Result{Snapshot: s, Findings: found}
 	}
-	o.Rules = o.Rules.Skip(writable...)
+	o.Rules = o.Rules.NotIn(rules.AfterApply)
 	r := judge(c, s, o)
 	plan.Hold(c, s, r.Steps, plan.Evidence{Streams: plan.FindStreams(c, s)}, o.Allow, time.Now())
 	noteReaders(r.Steps, plan.Readers(c, s), nil)

@@ -34,11 +34,7 @@ const notStarted = "the command was not started, since "
 
 // Judges reports whether a deployment would prove anything of a contract: its topics, or else its groups.
 func Judges(sel rules.Selection, c *contract.Contract) bool {
-	return apply.Judges(sel, c) || groupRules(sel).Judges("check", c)
-}
-
-func groupRules(sel rules.Selection) rules.Selection {
-	return sel.Only(rules.GroupMissing, rules.GroupUnassigned)
+	return apply.Judges(sel, c) || sel.In(rules.AfterDeploy).Judges("check", c)
 }
 
 // Run makes the deployment. Its error is that a command could not be started at all.
@@ -101,7 +97,7 @@ func (d Deployment) checkRanges(ctx context.Context) []finding.Finding {
 // afterwards applies again and waits for the groups. It ends on an apply, since an app may change a topic just before it joins.
 // It also returns its reading of the groups, unless a topic has grown since.
 func (d Deployment) afterwards(ctx context.Context) (apply.Result, *cluster.Snapshot) {
-	d.Groups.Rules = groupRules(d.Apply.Rules)
+	d.Groups.Rules = d.Apply.Rules.In(rules.AfterDeploy)
 	var steps []plan.Step
 	var groups monitor.Result
 	for waited := false; ; waited = true {

@@ -131,7 +131,7 @@ func TestAWrittenWaiverCoversTodaysFindingAndNoWorse(t *testing.T) {
 		"another lag":        {lag, func(f *finding.Finding) { f.Got = "51" }, true},
 	} {
 		test.change(&test.f)
-		if _, waived := rules.WaiverFor(c, test.f, now); waived != test.waived {
+		if _, waived := rules.IndexWaivers(c).For(test.f, now); waived != test.waived {
 			t.Errorf("%s: waived is %v with\n%s", name, waived, text)
 		}
 	}

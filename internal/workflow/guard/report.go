@@ -35,7 +35,7 @@ func (g *Guard) report(code int) *report.Report {
 		result.Findings = append(result.Findings, f)
 	}
 	result.Findings = g.withWaived(result.Findings, standing)
-	r := result.Report("guard", g.Contract, g.Options, g.Options.FailOn)
+	r := result.Report("guard", g.Contract, g.Options)
 	r.CommandExit, r.Lag, r.Timeline = &code, monitor.Lags(g.Contract, g.last.Snapshot), []report.Span{}
 	slices.SortStableFunc(g.timeline, byStart)
 	for _, e := range g.timeline {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/topicguard/topicguard/internal/base/retry"
+	"github.com/topicguard/topicguard/internal/check/plan"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
@@ -57,7 +58,7 @@ func judgeHistory(c *contract.Contract, cluster string, o Options) (findings []f
 
 // withoutHistory keeps a check from passing when all that it was asked needs a history.
 func withoutHistory(c *contract.Contract, sel rules.Selection) []finding.Finding {
-	if !sel.Only(rules.StateFailing).Judges("check", c) || sel.Skip(rules.NeedHistory...).Judges("watch", c) {
+	if !sel.Only(rules.StateFailing).Judges("check", c) || sel.NotIn(rules.WithHistory).Judges("watch", c) {
 		return nil
 	}
 	f := finding.Finding{Fix: "Give --history the folder of drill results."}
@@ -65,13 +66,12 @@ func withoutHistory(c *contract.Contract, sel rules.Selection) []finding.Finding
 }
 
 // Report makes the report on a result.
-func (r Result) Report(command string, c *contract.Contract, o Options, failOn finding.Level) *report.Report {
-	out := report.New(command, c, r.Snapshot, o.Rules, r.Findings, failOn)
+func (r Result) Report(command string, c *contract.Contract, o Options) *report.Report {
+	findings := plan.Advise(c, r.Snapshot, r.Findings, time.Now())
+	out := report.New(command, c, r.Snapshot, o.Rules, findings, o.FailOn)
 	out.History = o.History
-	for _, id := range rules.NeedHistory {
-		if o.History == nil && o.Rules.Only(id).Judges("check", c) {
-			out.Scope.NotAsked = append(out.Scope.NotAsked, id)
-		}
+	if o.History == nil {
+		out.Scope.NotAsked = o.Rules.In(rules.WithHistory).Applying(c)
 	}
 	return out
 }

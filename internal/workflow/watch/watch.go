@@ -88,7 +88,7 @@ func (w *Watcher) Step(ctx context.Context) {
 			result.Findings[i].Level, result.Findings[i].Stakes, result.Findings[i].Cause = finding.Unknown, finding.Error, "the group is unsettled, and within its grace"
 		}
 	}
-	next.report = result.Report("watch", w.Contract, w.Options, w.Options.FailOn)
+	next.report = result.Report("watch", w.Contract, w.Options)
 	next.report.Lag = monitor.Lags(w.Contract, result.Snapshot)
 	before := w.state.Load()
 	if before != nil {
