@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/topicguard/topicguard/internal/base/outfile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/report"
 )
 
@@ -112,7 +112,7 @@ func TestNoUnfinishedFileOutlastsTheNextRun(t *testing.T) {
 	}
 
 	w.write(".topicguard-12345", "what a killed run left")
-	running, err := outfile.Create(w.path("other.jsonl"), 0o600)
+	running, err := fileio.Create(w.path("other.jsonl"), 0o600)
 	w.must(err)
 	_, _ = running.WriteString("another run's") // Flush has the error
 	w.must(running.Flush())

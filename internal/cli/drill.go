@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topicguard/topicguard/internal/base/child"
-	"github.com/topicguard/topicguard/internal/base/outfile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/history"
@@ -166,7 +166,7 @@ func private(flag, path string, w *io.Writer) (finish func(keep bool) error, err
 	if path == "" {
 		return func(bool) error { return nil }, nil
 	}
-	file, err := outfile.Create(path, 0o600)
+	file, err := fileio.Create(path, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topicguard/topicguard/internal/base/outfile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka/clientconf"
 	"github.com/topicguard/topicguard/internal/source/schemes"
@@ -42,7 +42,7 @@ func (sys System) refuseOverwrite(cmd *cobra.Command, args []string) error {
 				others = append(others, other.path)
 			}
 		}
-		replaces := func(path string) bool { return path != "" && outfile.Replaces(out.path, path) }
+		replaces := func(path string) bool { return path != "" && fileio.Replaces(out.path, path) }
 		// Any YAML file may be a part of a contract.
 		if contract.IsYAML(out.path) || slices.ContainsFunc(others, replaces) || sys.isStdin(out.path) {
 			return fmt.Errorf("--%s would overwrite %s, which this command may use", out.flag, out.path)

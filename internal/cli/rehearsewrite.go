@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/topicguard/topicguard/internal/base/outfile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/finding"
@@ -30,7 +30,7 @@ func (f *rehearseFlags) checkWrite() error {
 	case f.narrows() || f.o.Race || len(f.o.Owners) > 1:
 		return errors.New("--write drafts all that one app does, so it cannot go with --env, --topic, --group, --race or a second --owner")
 	}
-	trial, err := outfile.Create(f.draftPath(), 0o600)
+	trial, err := fileio.Create(f.draftPath(), 0o600)
 	if err == nil {
 		trial.Discard()
 	}
@@ -81,7 +81,7 @@ func (f *rehearseFlags) draft(sys System, rec *rules.Recording, code *int) (*rep
 	if info, err := os.Stat(f.draftPath()); err == nil {
 		mode = info.Mode().Perm()
 	}
-	if err := outfile.Write(f.draftPath(), data, mode); err != nil {
+	if err := fileio.Write(f.draftPath(), data, mode); err != nil {
 		return nil, err
 	}
 	sys.say("wrote " + f.draftPath())

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/topicguard/topicguard/internal/base/infile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/kafka/dump"
 	"github.com/topicguard/topicguard/internal/model/cluster"
 )
@@ -19,7 +19,7 @@ func (f *savedFlags) register(flags *pflag.FlagSet) {
 }
 
 // savedLimit is ten times what kafka-configs --all prints for 10,000 topics.
-var savedLimit = infile.Limit{MiB: 512, For: "a snapshot or saved output"}
+var savedLimit = fileio.Limit{MiB: 512, For: "a snapshot or saved output"}
 
 func (f *savedFlags) read(sys System, live clusterFlags) (*cluster.Snapshot, error) {
 	if live.brokers != nil {

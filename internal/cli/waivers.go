@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/topicguard/topicguard/internal/base/outfile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -81,7 +81,7 @@ func (f *waiverFlags) write(sys System, scope scopeFlags, c *contract.Contract, 
 	changed := file.Add(waivers, c.Envs, now)
 	text, err := file.Bytes()
 	if err == nil && (changed > 0 || file.IsNew()) {
-		err = outfile.Write(f.path, text, mode)
+		err = fileio.Write(f.path, text, mode)
 	}
 	if err != nil {
 		return fmt.Errorf("--write-waivers: %w", err)
@@ -91,7 +91,7 @@ func (f *waiverFlags) write(sys System, scope scopeFlags, c *contract.Contract, 
 	} else {
 		sys.say(fmt.Sprintf("wrote %s to %s, good until %s", phrase.Count(changed, "waiver"), f.path, until.Format(time.DateOnly)))
 	}
-	if !slices.ContainsFunc(scope.loaded, func(loaded contract.File) bool { return outfile.Replaces(f.path, loaded.Name) }) {
+	if !slices.ContainsFunc(scope.loaded, func(loaded contract.File) bool { return fileio.Replaces(f.path, loaded.Name) }) {
 		sys.say("later runs need that file beside the contract: give both with -f, or their folder")
 	}
 	for _, left := range refused {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/topicguard/topicguard/internal/base/infile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 )
 
 // A File is the text of one contract file.
@@ -88,6 +88,6 @@ func readFile(name string, open func(string) (fs.File, error)) (File, error) {
 
 // Read reads one file's text, up to the limit on its size.
 func Read(name string, r io.Reader) (File, error) {
-	data, err := infile.Limit{MiB: maxFileBytes >> 20, For: "a contract file"}.Read(name, r)
+	data, err := fileio.Limit{MiB: maxFileBytes >> 20, For: "a contract file"}.Read(name, r)
 	return File{Name: name, Data: data}, err
 }

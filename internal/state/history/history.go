@@ -13,8 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/topicguard/topicguard/internal/base/infile"
-	"github.com/topicguard/topicguard/internal/base/outfile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/model/finding"
 )
@@ -24,7 +23,7 @@ const (
 	suffix      = ".drill.json"
 )
 
-var limit = infile.Limit{MiB: 16, For: "a drill result"}
+var limit = fileio.Limit{MiB: 16, For: "a drill result"}
 
 // A Run is one drill of one topic. It holds no keys and no values.
 type Run struct {
@@ -118,5 +117,5 @@ func (h *History) Add(run Run) error {
 		return err
 	}
 	h.runs = append(h.runs, run)
-	return outfile.Write(filepath.Join(h.dir, name), append(data, '\n'), 0o644)
+	return fileio.Write(filepath.Join(h.dir, name), append(data, '\n'), 0o644)
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/topicguard/topicguard/internal/base/outfile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 )
 
 // A Backup is the file in which one run saves the records that it replaces, in the format of an export.
@@ -25,7 +25,7 @@ func (f *Backup) save(ctx context.Context, b *Batch) error {
 	if f.made {
 		return f.extend(ctx, b)
 	}
-	file, err := outfile.Create(f.Path, 0o600)
+	file, err := fileio.Create(f.Path, 0o600)
 	if err != nil {
 		return err
 	}

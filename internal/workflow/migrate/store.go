@@ -16,9 +16,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/topicguard/topicguard/internal/base/infile"
+	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/base/mistake"
-	"github.com/topicguard/topicguard/internal/base/outfile"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
 )
@@ -38,10 +37,10 @@ func (s store) privateDir() string { return filepath.Join(s.dir, ".topicguard") 
 // private returns a path in the folder that is kept out of git, which holds locks and saved records.
 func (s store) private(name string) (string, error) {
 	dir := s.privateDir()
-	if err := outfile.MkdirAll(dir, 0o700); err != nil {
+	if err := fileio.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	return filepath.Join(dir, name), outfile.Write(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+	return filepath.Join(dir, name), fileio.Write(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
 }
 
 // newBackup returns the path for one run's saved records. It is never that of an earlier run.
@@ -62,7 +61,7 @@ func (s store) newBackup(word string) (string, error) {
 
 // read returns nil if there is no record yet.
 func (s store) read() (*ledger, error) {
-	data, err := infile.Limit{MiB: 16, For: "a migration record"}.ReadFile(s.path())
+	data, err := fileio.Limit{MiB: 16, For: "a migration record"}.ReadFile(s.path())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -102,7 +101,7 @@ func (s store) update(fresh *ledger, change func(*ledger)) (*ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l, outfile.Write(s.path(), append(data, '\n'), 0o644)
+	return l, fileio.Write(s.path(), append(data, '\n'), 0o644)
 }
 
 // lockWrites takes the lock of the steps that write records. It is nil if another run has it.

@@ -1,5 +1,5 @@
-// Package outfile writes files that appear whole or not at all.
-package outfile
+// Package fileio reads files up to a limit on their size, and writes files that appear whole or not at all.
+package fileio
 
 import (
 	"bufio"

@@ -1,5 +1,4 @@
-// Package infile reads files that are taken whole, and so have a limit on their size.
-package infile
+package fileio
 
 import (
 	"fmt"
