@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"math/big"
 	"regexp"
@@ -102,22 +101,52 @@ func (t *Type) couldBeText(text string) bool {
 }
 
 func (t *Type) fromObject(dst, raw []byte) []byte {
-	var parts struct {
-		Scale, SRID int32
-		Value       *string
-		X, Y        json.Number
-		WKB         []byte
+	if t.Meaning == JSON || t.Meaning == Hstore {
+		return nil
+	}
+	var p parts
+	if jx.DecodeBytes(raw).Obj(p.read) != nil {
+		return nil
 	}
 	switch {
-	case t.Meaning == JSON || t.Meaning == Hstore || json.Unmarshal(raw, &parts) != nil:
-	case (t.Meaning == Decimal || t.Meaning == Numeric) && parts.Value != nil:
-		return unscaled(dst, *parts.Value, int(parts.Scale))
-	case t.Meaning == Point && parts.X != "" && parts.Y != "":
-		return append(dst, "["+parts.X+","+parts.Y+"]"...)
-	case t.Meaning == Geometry && parts.WKB != nil: // as MySQL stores it
-		return quoteBytes(dst, append(binary.LittleEndian.AppendUint32(nil, uint32(parts.SRID)), parts.WKB...))
+	case t.Meaning == Decimal || t.Meaning == Numeric:
+		return unscaled(dst, p.value, int(p.scale))
+	case t.Meaning == Point && p.x != nil && p.y != nil:
+		return fmt.Appendf(dst, "[%s,%s]", bytes.Trim(p.x, `"`), bytes.Trim(p.y, `"`))
+	case t.Meaning == Geometry && p.wkb != nil: // as MySQL stores it
+		return quoteBytes(dst, append(binary.LittleEndian.AppendUint32(nil, uint32(p.srid)), p.wkb...))
 	}
 	return nil
+}
+
+// parts are the fields of Debezium's variable-scale decimals, points and geometries.
+type parts struct {
+	scale, srid int32
+	value       string
+	x, y, wkb   []byte
+}
+
+func (p *parts) read(d *jx.Decoder, name string) (err error) {
+	if d.Next() == jx.Null {
+		return d.Skip()
+	}
+	switch strings.ToLower(name) {
+	case "scale":
+		p.scale, err = d.Int32()
+	case "srid":
+		p.srid, err = d.Int32()
+	case "value":
+		p.value, err = d.Str()
+	case "x":
+		p.x, err = d.Num()
+	case "y":
+		p.y, err = d.Num()
+	case "wkb":
+		p.wkb, err = d.Base64Append([]byte{})
+	default:
+		err = d.Skip()
+	}
+	return err
 }
 
 // PostgreSQL's own limits are 131,072 digits before the point and 16,383 after it.

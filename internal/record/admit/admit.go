@@ -3,9 +3,11 @@ package admit
 
 import (
 	"encoding/base64"
-	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/go-faster/jx"
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/decode"
@@ -110,16 +112,22 @@ func (g *Gate) Join(header func(name string) []byte, key, value []byte) (joinedK
 	return g.keys.Join(header(framing.KeyHeader), key), g.values.Join(header(framing.ValueHeader), value)
 }
 
+// hasNull reports whether a key that has decoded is null or empty, or has a null field.
 func hasNull(key []byte) bool {
-	var parsed any
-	_ = json.Unmarshal(key, &parsed) // it has decoded already
-	fields, isObject := parsed.(map[string]any)
-	for _, field := range fields {
-		if field == nil {
-			return true
-		}
+	d := jx.DecodeBytes(key)
+	switch d.Next() {
+	case jx.String:
+		text, _ := d.StrBytes()
+		return len(text) == 0
+	case jx.Object:
+		isNull := map[string]bool{} // of two fields with one name, readers take the last
+		_ = d.Obj(func(d *jx.Decoder, name string) error {
+			isNull[name] = d.Next() == jx.Null
+			return d.Skip()
+		})
+		return len(isNull) == 0 || slices.Contains(slices.Collect(maps.Values(isNull)), true)
 	}
-	return parsed == nil || parsed == "" || isObject && len(fields) == 0
+	return d.Next() == jx.Null
 }
 
 // Value judges a value that is meant to be state.

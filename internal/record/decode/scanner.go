@@ -10,7 +10,7 @@ import (
 )
 
 // A scanner steps through JSON and validates it. Every value of a replay passes
-// through here, and with a general tokenizer that was most of a drill's time.
+// through here, and with jx a digest takes twice as long (BenchmarkDigest).
 // The first error sticks, and leaves nothing more to read.
 type scanner struct {
 	data []byte
