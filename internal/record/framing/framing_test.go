@@ -1,0 +1,54 @@
+package framing
+
+import (
+	"bytes"
+	"testing"
+)
+
+const guid = "\x12\x3e\x45\x67\xe8\x9b\x12\xd3\xa4\x56\x42\x66\x14\x17\x40\x00"
+
+// Confluent's wire format is a 0 and four bytes of id, big-endian, or a 1 and a GUID.
+func TestCutReadsTheWireFormat(t *testing.T) {
+	for name, c := range map[string]struct{ header, body, id, rest string }{
+		"an id as prefix":     {"", "\x00\x00\x00\x01\x02body", "258", "body"},
+		"an empty body":       {"", "\x00\x00\x00\x00\x07", "7", ""},
+		"a GUID in a header":  {"\x01" + guid, "body", "123e4567-e89b-12d3-a456-426614174000", "body"},
+		"a header's indexes":  {"\x00\x00\x00\x00\x07\x02\x04", "body", "7", "\x02\x04body"},
+		"a header and prefix": {"\x00\x00\x00\x00\x07", "\x00\x00\x00\x00\x09", "7", "\x00\x00\x00\x00\x09"},
+		"plain JSON":          {"", `{"a":1}`, "", `{"a":1}`},
+		"a short id":          {"", "\x00\x00\x00\x01", "", "\x00\x00\x00\x01"},
+		"a short GUID":        {"", "\x01" + guid[1:], "", "\x01" + guid[1:]},
+	} {
+		id, rest, framed := Cut(Join([]byte(c.header), []byte(c.body)))
+		if framed != (c.id != "") || framed && id.String() != c.id || string(rest) != c.rest {
+			t.Errorf("%s: got %s, %q and %t", name, id, rest, framed)
+		}
+	}
+}
+
+func TestAppendWritesTheWireFormat(t *testing.T) {
+	for want, id := range map[string]ID{"\x00\x00\x00\x01\x02": {Number: 258}, "\x01" + guid: {GUID: [16]byte([]byte(guid))}} {
+		if got := id.Append(nil); string(got) != want {
+			t.Errorf("%s is written as %q", id, got)
+		}
+	}
+}
+
+func TestATombstoneStaysNilWhateverItsHeader(t *testing.T) {
+	if got := Join([]byte("\x00\x00\x00\x00\x07"), nil); got != nil {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzSplitUndoesJoin(f *testing.F) {
+	f.Add([]byte("header"), []byte("body"))
+	f.Add([]byte("header"), []byte{})
+	f.Add([]byte{}, []byte{joined, 1, 'h', 'b'})
+	f.Add(make([]byte, 200), []byte{joined})
+	f.Fuzz(func(t *testing.T, header, body []byte) {
+		gotHeader, gotBody := Split(Join(header, append([]byte{}, body...)))
+		if !bytes.Equal(gotHeader, header) || !bytes.Equal(gotBody, body) || gotBody == nil {
+			t.Errorf("%q and %q became %q and %q", header, body, gotHeader, gotBody)
+		}
+	})
+}
