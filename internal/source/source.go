@@ -37,6 +37,8 @@ type Config struct {
 	Values []string
 	// Timeout is how long to keep trying a database that does not answer.
 	Timeout time.Duration
+	// Buffer, if set, bounds the bytes of rows that a source holds back at once.
+	Buffer int64
 	// State has the formats of an export's keys and values.
 	State *contract.State
 	// Cluster has the settings with which a topic source makes its own client.

@@ -2,6 +2,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,6 +22,7 @@ type database struct {
 	where  string
 	fields []Field // one for each column
 	key    []Field
+	hold   int // the bytes of one statement that are held back
 }
 
 // Open returns a source.Database, once it has found the columns and tried its statements.
@@ -29,7 +31,7 @@ func Open(ctx context.Context, c source.Config, newEngine func(source.Config) (*
 	if err != nil {
 		return nil, err
 	}
-	d := &database{session: newSession(e, c.Timeout)}
+	d := &database{session: newSession(e, c.Timeout), hold: int(min(cmp.Or(c.Buffer, chunkHold), chunkHold))}
 	err = d.takeSQL(c)
 	if err == nil {
 		err = d.inspect(ctx, c)

@@ -20,7 +20,7 @@ type candidate [][]any
 func (d *database) Lookup(ctx context.Context, keys [][]string, fn func(source.Row) error) error {
 	// Keys in two batches can match one row, as "A" and "a" may.
 	earlier, current := map[string]bool{}, map[string]bool{}
-	r := &reader{database: d, hold: chunkHold, fn: func(cells [][]byte) error {
+	r := &reader{database: d, hold: d.hold, fn: func(cells [][]byte) error {
 		id := string(bytes.Join(cells[:len(d.key)], []byte{0}))
 		if earlier[id] {
 			return nil

@@ -23,7 +23,7 @@ const (
 
 func (d *database) Scan(ctx context.Context, fn func(source.Row) error) error {
 	var number int64
-	r := &reader{database: d, hold: chunkHold, fn: func(cells [][]byte) error {
+	r := &reader{database: d, hold: d.hold, fn: func(cells [][]byte) error {
 		number++
 		return fn(source.Row{Number: number, Cells: cells})
 	}}
@@ -122,7 +122,7 @@ func (r *reader) add(ctx context.Context, a *attempt, row Result) error {
 		r.rows.Data = row.AppendCell(r.rows.Data, i, &r.fields[i])
 		r.rows.EndCell()
 	}
-	if len(r.rows.Data) < r.hold {
+	if len(r.rows.Data)+8*len(r.rows.Ends) < r.hold {
 		return nil
 	}
 	a.final = true

@@ -10,6 +10,9 @@ type Budget struct {
 	Join  int64 // for what a join brings back at once
 }
 
+// SourceBuffer is the share for the rows that a source holds back. It is never so small as to cut an ordinary chunk.
+func SourceBuffer(memory int64) int64 { return max((memory-Overhead)/16, 6<<20) }
+
 // NewBudget shares memory among the tables and spills that are open at once. It leaves a fifth or more to the collector.
 func NewBudget(memory int64, tables, spills int64) Budget {
 	free := max(memory-Overhead, memory/4)

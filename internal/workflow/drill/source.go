@@ -10,6 +10,7 @@ import (
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/source/schemes"
+	"github.com/topicguard/topicguard/internal/state/keytable"
 	"github.com/topicguard/topicguard/internal/state/scan"
 )
 
@@ -23,12 +24,13 @@ type origin struct {
 	byFlag, replaces bool
 	// mapped pairs the topic's fields with those of a source topic.
 	mapped []contract.Pair
+	buffer int64
 }
 
 func originOf(spec contract.Source, o Options) origin {
 	declared, err := spec.Expand(o.Getenv)
 	location := schemes.Parse(declared, spec.Dir)
-	from := origin{location: location, given: spec.URL != "", err: err}
+	from := origin{location: location, given: spec.URL != "", err: err, buffer: keytable.SourceBuffer(o.Memory)}
 	// Where --source replaces a database, the contract's fields name that database's columns.
 	if location.Kind == source.Topic {
 		from.mapped = spec.Fields
@@ -55,7 +57,7 @@ func (from origin) open(ctx context.Context, k *kafka.Client, t *contract.Topic,
 	}
 	config := source.Config{
 		Location: from.location, Table: spec.Table, Where: spec.Where, Query: spec.Query,
-		Timeout: k.Timeout, State: t.State, Cluster: k,
+		Timeout: k.Timeout, Buffer: from.buffer, State: t.State, Cluster: k,
 	}
 	config.Key, config.Values = scan.ColumnNames(spec)
 	src, err := schemes.Open(ctx, config)
