@@ -34,9 +34,9 @@ func (e *advertisedError) Error() string {
 	return fmt.Sprintf("a broker advertises %s, which cannot be reached (%s); if it is up at another address, pass --broker-map %[1]s=HOST:PORT", e.addr, cause)
 }
 
-// survey finds out whether any of the advertised brokers takes a connection. One
+// tryAdvertised finds out whether any of the advertised brokers takes a connection. One
 // that does is enough: the others may be restarting. If none does, it returns why and for how long.
-func (d *Dialer) survey(ctx context.Context, brokers []kmsg.MetadataResponseBroker) (lasted time.Duration, why error) {
+func (d *Dialer) tryAdvertised(ctx context.Context, brokers []kmsg.MetadataResponseBroker) (lasted time.Duration, why error) {
 	var addrs []string
 	for _, b := range brokers {
 		addrs = append(addrs, net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))))
@@ -46,7 +46,7 @@ func (d *Dialer) survey(ctx context.Context, brokers []kmsg.MetadataResponseBrok
 	d.mu.Unlock()
 	began, failed := time.Now(), map[string]error(nil)
 	if !proven {
-		failed = d.knock(ctx, addrs)
+		failed = d.dialAll(ctx, addrs)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -57,14 +57,14 @@ func (d *Dialer) survey(ctx context.Context, brokers []kmsg.MetadataResponseBrok
 	return time.Since(d.since), failed[slices.Min(addrs)]
 }
 
-// knock returns the error of every address, or nil as soon as one connects.
-func (d *Dialer) knock(ctx context.Context, addrs []string) map[string]error {
+// dialAll returns the error of every address, or nil as soon as one connects.
+func (d *Dialer) dialAll(ctx context.Context, addrs []string) map[string]error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	errs := make([]error, len(addrs))
-	var knocks sync.WaitGroup
+	var dials sync.WaitGroup
 	for i, addr := range addrs {
-		knocks.Go(func() {
+		dials.Go(func() {
 			var conn net.Conn
 			if conn, errs[i] = d.dial(ctx, addr, d.TLS); errs[i] == nil {
 				cancel()
@@ -72,7 +72,7 @@ func (d *Dialer) knock(ctx context.Context, addrs []string) map[string]error {
 			}
 		})
 	}
-	knocks.Wait()
+	dials.Wait()
 	failed := map[string]error{}
 	for i, addr := range addrs {
 		if failed[addr] = errs[i]; d.hasReached(addr) { // a failed handshake is not the address's fault
@@ -82,8 +82,8 @@ func (d *Dialer) knock(ctx context.Context, addrs []string) map[string]error {
 	return failed
 }
 
-// futile returns how many addresses are stranded, if this error is of one of them.
-func (d *Dialer) futile(err error) int {
+// strandedCount returns how many addresses are stranded, if this error is of one of them.
+func (d *Dialer) strandedCount(err error) int {
 	if _, ok := errors.AsType[*advertisedError](err); !ok || d == nil {
 		return 0
 	}

@@ -48,7 +48,7 @@ func (c *Client) await(ctx context.Context, patience, grace time.Duration) (*kms
 		case err == nil && len(resp.Brokers) > 0 && c.Dialer == nil:
 			return resp, nil
 		case err == nil && len(resp.Brokers) > 0:
-			lasted, why := c.Dialer.survey(ctx, resp.Brokers)
+			lasted, why := c.Dialer.tryAdvertised(ctx, resp.Brokers)
 			if answered = resp; why == nil || lasted >= grace {
 				return resp, nil
 			}

@@ -111,7 +111,7 @@ func (c *Client) change(ctx context.Context, changes []Change, dry bool, send fu
 		rest = cmp.Or(rest, errLeftOut)
 		cancel()
 		// Sending again will not help. But a validation that was never sent is no refusal.
-		if !dry && c.Dialer.futile(rest) > 0 {
+		if !dry && c.Dialer.strandedCount(rest) > 0 {
 			rest = SignInError(Explain(rest))
 		}
 		// A batch over the limit fails whole, as a policy violation. That

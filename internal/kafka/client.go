@@ -19,7 +19,7 @@ type Client struct {
 	// Dialer is the one that Kgo uses. It is nil for a client that the caller made.
 	Dialer *Dialer
 
-	witness witness
+	freshest freshestBroker
 }
 
 // Within returns the same client with another timeout.

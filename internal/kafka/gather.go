@@ -39,9 +39,9 @@ func (c *Client) gather(ctx context.Context, names []string, ask ask) map[string
 		case len(again) == 0:
 			patience = shortest
 		case ctx.Err() != nil: // the rest of the queue fails at once
-		case c.Dialer.futile(failed[again[0]]) > 0:
+		case c.Dialer.strandedCount(failed[again[0]]) > 0:
 			// Waiting will not help. But a request that any broker can answer gets to the seed in its turn.
-			if turns[again[0]]++; turns[again[0]] <= c.Dialer.futile(failed[again[0]]) {
+			if turns[again[0]]++; turns[again[0]] <= c.Dialer.strandedCount(failed[again[0]]) {
 				queue = append(queue, again)
 			}
 		case stalled:
@@ -56,8 +56,8 @@ func (c *Client) gather(ctx context.Context, names []string, ask ask) map[string
 	return failed
 }
 
-// insist is gather for a request that has no names.
-func (c *Client) insist(ctx context.Context, try func(context.Context) error) error {
+// keepTrying is gather for a request that has no names.
+func (c *Client) keepTrying(ctx context.Context, try func(context.Context) error) error {
 	return c.gather(ctx, []string{""}, func(ctx context.Context, _ []string, settle func(string, error)) error {
 		settle("", try(ctx))
 		return nil

@@ -76,7 +76,7 @@ func reconcile(described *cluster.Group, kind cluster.Kind, listed bool) *cluste
 // ReadAllGroups adds every group that the credentials may see. With an error, some may be lacking.
 func (c *Client) ReadAllGroups(ctx context.Context, s *cluster.Snapshot) error {
 	names := map[string]cluster.Kind{}
-	err := c.insist(ctx, func(ctx context.Context) error {
+	err := c.keepTrying(ctx, func(ctx context.Context) error {
 		kinds, answers := c.listGroups(ctx)
 		maps.Copy(names, kinds)
 		return cmp.Or(slices.Collect(maps.Values(answers))...)
@@ -91,7 +91,7 @@ func (c *Client) ReadAllGroups(ctx context.Context, s *cluster.Snapshot) error {
 // SeesAllGroups returns an error unless a listing has every group. Without
 // Describe on the cluster, Kafka leaves out the denied ones and does not say so.
 func (c *Client) SeesAllGroups(ctx context.Context) error {
-	err := c.insist(ctx, func(ctx context.Context) error {
+	err := c.keepTrying(ctx, func(ctx context.Context) error {
 		req := kmsg.NewPtrDescribeClusterRequest()
 		req.IncludeClusterAuthorizedOperations = true
 		resp, err := req.RequestWith(ctx, c.Kgo)

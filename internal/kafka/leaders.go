@@ -14,7 +14,7 @@ type Leader struct{ Broker, Epoch int32 }
 
 // Leaders returns a topic's id and the leader of each partition; none if it does not exist.
 func (c *Client) Leaders(ctx context.Context, name string) (id [16]byte, leaders []Leader, err error) {
-	err = c.insist(ctx, func(ctx context.Context) (err error) {
+	err = c.keepTrying(ctx, func(ctx context.Context) (err error) {
 		id, leaders, err = c.leaders(ctx, name)
 		return err
 	})
@@ -42,7 +42,7 @@ func (c *Client) leaders(ctx context.Context, name string) (id [16]byte, leaders
 
 // EpochEnd returns how much of the log of an earlier epoch the present leader has; -1 if it cannot say.
 func (c *Client) EpochEnd(ctx context.Context, topic string, partition, epoch int32) (end int64, err error) {
-	err = c.insist(ctx, func(ctx context.Context) error {
+	err = c.keepTrying(ctx, func(ctx context.Context) error {
 		_, leaders, err := c.leaders(ctx, topic)
 		if err != nil || int(partition) >= len(leaders) || leaders[partition].Broker < 0 {
 			return cmp.Or(err, error(kerr.LeaderNotAvailable))

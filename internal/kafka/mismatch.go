@@ -36,7 +36,7 @@ func (d *Dialer) mismatch(ctx context.Context, failure error) SignInError {
 		if !suspect {
 			continue
 		}
-		switch offered, err := d.greet(ctx, addr, d.TLS); {
+		switch offered, err := d.askMechanisms(ctx, addr, d.TLS); {
 		case err == nil && offered != nil && lacksSASL:
 			return SignInError(addr + " requires SASL (" + phrase.Either(offered, 5) + "), and security.protocol is not SASL_SSL or SASL_PLAINTEXT")
 		case err == nil:
@@ -47,7 +47,7 @@ func (d *Dialer) mismatch(ctx context.Context, failure error) SignInError {
 			}
 		default:
 			// Whom the certificate names and who signed it do not matter here, only that there is one.
-			_, err := d.greet(ctx, addr, &tls.Config{MinVersion: tls.VersionTLS12})
+			_, err := d.askMechanisms(ctx, addr, &tls.Config{MinVersion: tls.VersionTLS12})
 			if err == nil || signInFailure(err) != "" {
 				return SignInError(addr + " speaks TLS, and security.protocol is not SSL or SASL_SSL")
 			}
@@ -56,9 +56,9 @@ func (d *Dialer) mismatch(ctx context.Context, failure error) SignInError {
 	return ""
 }
 
-// greet asks which SASL mechanisms a port requires, on a connection of its own.
+// askMechanisms asks which SASL mechanisms a port requires, on a connection of its own.
 // The request names no client, user or mechanism, and nothing follows it.
-func (d *Dialer) greet(ctx context.Context, addr string, config *tls.Config) (offered []string, err error) {
+func (d *Dialer) askMechanisms(ctx context.Context, addr string, config *tls.Config) (offered []string, err error) {
 	conn, err := d.dial(ctx, addr, config)
 	if err != nil {
 		return nil, err

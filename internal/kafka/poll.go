@@ -15,15 +15,15 @@ import (
 )
 
 const (
-	// pulse is how long a broker's metadata gets to move on. An idle controller writes twice a second.
-	pulse     = 3 * time.Second
-	pollPause = 100 * time.Millisecond
+	// growthWait is how long a broker's metadata gets to move on. An idle controller writes twice a second.
+	growthWait = 3 * time.Second
+	pollPause  = 100 * time.Millisecond
 )
 
 var errCutOff = errors.New("some brokers do not answer, and those that do seem to lag or to be cut off from the controller")
 
-// A standing is how much of the metadata log a broker has taken in, or why it did not say.
-type standing struct {
+// A metadataOffset is how much of the metadata log a broker has taken in, or why it did not say.
+type metadataOffset struct {
 	broker *kgo.Broker
 	offset int64
 	kraft  bool
@@ -41,9 +41,9 @@ type standing struct {
 func newest(ctx context.Context, brokers []*kgo.Broker, whole bool) (*kgo.Broker, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	answers := follow(ctx, brokers)
+	answers := pollBrokers(ctx, brokers)
 	var (
-		best   standing
+		best   metadataOffset
 		heard  = map[*kgo.Broker]bool{}
 		failed = map[*kgo.Broker]bool{}
 		cause  = errors.New("no broker is ready")
@@ -51,7 +51,7 @@ func newest(ctx context.Context, brokers []*kgo.Broker, whole bool) (*kgo.Broker
 		moving bool
 	)
 	for len(heard) > 0 || len(failed) < len(brokers) {
-		var a standing
+		var a metadataOffset
 		select {
 		case a = <-answers:
 		case <-ctx.Done():
@@ -65,7 +65,7 @@ func newest(ctx context.Context, brokers []*kgo.Broker, whole bool) (*kgo.Broker
 			continue
 		}
 		if len(heard) == 0 {
-			defer time.AfterFunc(pulse, cancel).Stop()
+			defer time.AfterFunc(growthWait, cancel).Stop()
 		}
 		if len(heard) == 0 || a.offset > best.offset {
 			best = a
@@ -85,14 +85,14 @@ func newest(ctx context.Context, brokers []*kgo.Broker, whole bool) (*kgo.Broker
 	return nil, cause
 }
 
-// follow asks each broker for its standing again and again, until the context ends.
-func follow(ctx context.Context, brokers []*kgo.Broker) <-chan standing {
-	answers := make(chan standing)
+// pollBrokers asks each broker for its metadata offset again and again, until the context ends.
+func pollBrokers(ctx context.Context, brokers []*kgo.Broker) <-chan metadataOffset {
+	answers := make(chan metadataOffset)
 	for _, b := range brokers {
 		go func() {
 			lowest := int64(math.MaxInt64)
 			for again := true; again; again = retry.Sleep(ctx, pollPause) {
-				now := standingOf(ctx, b)
+				now := metadataOffsetOf(ctx, b)
 				if now.err == nil {
 					// Asked here, a controller that does not answer holds up no other broker.
 					if lowest = min(lowest, now.offset); now.offset > lowest {
@@ -109,8 +109,8 @@ func follow(ctx context.Context, brokers []*kgo.Broker) <-chan standing {
 	return answers
 }
 
-// standingOf needs no permission: KRaft gives the offset as the epoch of its features. Elsewhere brokers tie.
-func standingOf(ctx context.Context, b *kgo.Broker) standing {
+// metadataOffsetOf needs no permission: KRaft gives the offset as the epoch of its features. Elsewhere brokers tie.
+func metadataOffsetOf(ctx context.Context, b *kgo.Broker) metadataOffset {
 	req := kmsg.NewPtrApiVersionsRequest()
 	req.ClientSoftwareName, req.ClientSoftwareVersion = "topicguard", "1"
 	resp, err := req.RequestWith(ctx, b)
@@ -118,10 +118,10 @@ func standingOf(ctx context.Context, b *kgo.Broker) standing {
 		err = kerr.ErrorForCode(resp.ErrorCode)
 	}
 	if err != nil {
-		return standing{broker: b, err: err}
+		return metadataOffset{broker: b, err: err}
 	}
 	versioned := slices.ContainsFunc(resp.FinalizedFeatures, func(f kmsg.ApiVersionsResponseFinalizedFeature) bool { return f.Name == "metadata.version" })
-	return standing{
+	return metadataOffset{
 		broker: b, offset: resp.FinalizedFeaturesEpoch,
 		kraft:  versioned && resp.FinalizedFeaturesEpoch > 1, // kfake always says 1; a real log is longer before a broker serves
 		quorum: slices.ContainsFunc(resp.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool { return k.ApiKey == kmsg.DescribeQuorum.Int16() }),
@@ -130,7 +130,7 @@ func standingOf(ctx context.Context, b *kgo.Broker) standing {
 
 // lastCommitted asks the controller, through a broker, for the last offset of the metadata log.
 // It is 0 where the controller will not say, as without Describe on the cluster.
-func lastCommitted(ctx context.Context, through standing) (offset int64, answered bool) {
+func lastCommitted(ctx context.Context, through metadataOffset) (offset int64, answered bool) {
 	if !through.quorum {
 		return 0, true
 	}

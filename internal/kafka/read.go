@@ -18,7 +18,7 @@ func (c *Client) Read(ctx context.Context, q cluster.Query) *cluster.Snapshot {
 		s.Unreachable, s.ID = err.Error(), cluster.Unknown[string](err.Error())
 		return s
 	}
-	c.witness.forget()
+	c.freshest.forget()
 	s.ID = cluster.Unknown[string]("the cluster reports no id")
 	if id := deref(meta.ClusterID); id != "" {
 		s.ID = cluster.Known(id)

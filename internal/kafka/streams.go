@@ -10,7 +10,7 @@ import (
 
 // StreamsSources returns the source topics in the topology of a KIP-1071 streams group.
 func (c *Client) StreamsSources(ctx context.Context, group string) (topics []string, err error) {
-	err = c.insist(ctx, func(ctx context.Context) error {
+	err = c.keepTrying(ctx, func(ctx context.Context) error {
 		meta, err := metadata(ctx, c, []string{})
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -24,12 +25,18 @@ func metadata(ctx context.Context, to kmsg.Requestor, names []string) (*kmsg.Met
 	return req.RequestWith(ctx, to)
 }
 
-func (c *Client) listTopics(ctx context.Context, s *cluster.Snapshot) {
-	var resp *kmsg.MetadataResponse
-	if err := c.insist(ctx, func(ctx context.Context) (err error) {
-		resp, err = metadata(ctx, c, nil)
+// awaitMetadata asks the freshest broker until it answers or the time is up.
+func (c *Client) awaitMetadata(ctx context.Context, names []string) (resp *kmsg.MetadataResponse, err error) {
+	err = c.keepTrying(ctx, func(ctx context.Context) (err error) {
+		resp, err = metadata(ctx, c, names)
 		return err
-	}); err != nil {
+	})
+	return resp, err
+}
+
+func (c *Client) listTopics(ctx context.Context, s *cluster.Snapshot) {
+	resp, err := c.awaitMetadata(ctx, nil)
+	if err != nil {
 		s.Listing = cluster.Partial("listing topics: " + Explain(err))
 		return
 	}
@@ -91,17 +98,11 @@ func topicOf(t kmsg.MetadataResponseTopic) (*cluster.Topic, error) {
 // counts, or -1. Each broker serves its own copy of the metadata, and a
 // consumer that meets an old one is blind to new partitions for minutes.
 func (c *Client) Lagging(ctx context.Context, counts map[string]int) int32 {
-	var meta *kmsg.MetadataResponse
-	if err := c.insist(ctx, func(ctx context.Context) (err error) {
-		meta, err = metadata(ctx, c, []string{})
-		return err
-	}); err != nil || len(meta.Brokers) == 1 || len(counts) == 0 {
+	meta, err := c.awaitMetadata(ctx, []string{})
+	if err != nil || len(meta.Brokers) == 1 || len(counts) == 0 {
 		return -1
 	}
-	var names []string
-	for name := range counts {
-		names = append(names, name)
-	}
+	names := slices.Collect(maps.Keys(counts))
 	for _, b := range meta.Brokers {
 		ctx, cancel := context.WithTimeout(ctx, c.Timeout/10)
 		resp, err := metadata(ctx, c.Kgo.Broker(int(b.NodeID)), names)

@@ -15,9 +15,9 @@ import (
 	"github.com/topicguard/topicguard/internal/model/finding"
 )
 
-// strangerPatience is how long to wait for an undeclared group to show what it
+// undeclaredWait is how long to wait for an undeclared group to show what it
 // reads. On a shared cluster some other team's group is always rebalancing.
-const strangerPatience = 5 * time.Second
+const undeclaredWait = 5 * time.Second
 
 func grownTopics(steps []plan.Step, status plan.Status) []string {
 	var topics []string
@@ -46,19 +46,19 @@ func (r *run) awaitReaders(ctx context.Context, last *cluster.Snapshot, steps []
 		return nil
 	}
 	for pause, first := retry.UpTo(time.Second), true; ; first = false {
-		findings, strangers := r.judgeReaders(ctx, grown)
+		findings, undeclared := r.judgeReaders(ctx, grown)
 		if first {
 			noteReaders(steps, r.readersByTopic(), nil)
 		}
 		if r.o.Wait == 0 {
-			return asWarnings(append(findings, strangers...))
+			return asWarnings(append(findings, undeclared...))
 		}
 		passed := finding.Decide(findings, finding.Error) == finding.Pass
 		if first && !passed {
 			r.o.progress("waiting for " + phrase.Count(len(r.watched), "classic group") + " to hold the new partitions")
 		}
-		if passed && (strangers == nil || time.Since(start) > strangerPatience) || !pause.WaitUntil(ctx, start.Add(r.o.Wait)) {
-			return append(findings, asWarnings(strangers)...)
+		if passed && (undeclared == nil || time.Since(start) > undeclaredWait) || !pause.WaitUntil(ctx, start.Add(r.o.Wait)) {
+			return append(findings, asWarnings(undeclared)...)
 		}
 	}
 }
@@ -125,7 +125,7 @@ func (r *run) watchReaders(ctx context.Context, topics []string) (*cluster.Snaps
 }
 
 // judgeReaders judges the watched groups, and names the undeclared ones that do not show what they read.
-func (r *run) judgeReaders(ctx context.Context, grown []string) (findings, strangers []finding.Finding) {
+func (r *run) judgeReaders(ctx context.Context, grown []string) (findings, undeclared []finding.Finding) {
 	s, unlisted := r.watchReaders(ctx, grown)
 	view, rule := *r.c, rules.Must(rules.GroupUnassigned)
 	view.Groups = nil
@@ -145,10 +145,10 @@ func (r *run) judgeReaders(ctx context.Context, grown []string) (findings, stran
 	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
 		g := s.Groups[name]
 		if r.watched[name] == nil && r.c.Group(name) == nil && (!g.Exists.Known || g.Kind == cluster.Classic && g.Rebalancing()) {
-			strangers = append(strangers, rule.Unknown(contract.Pos{}, finding.Finding{Group: name}, "the group does not show whether it reads a grown topic"))
+			undeclared = append(undeclared, rule.Unknown(contract.Pos{}, finding.Finding{Group: name}, "the group does not show whether it reads a grown topic"))
 		}
 	}
-	return findings, strangers
+	return findings, undeclared
 }
 
 func asWarnings(findings []finding.Finding) []finding.Finding {

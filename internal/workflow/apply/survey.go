@@ -43,8 +43,8 @@ type Result struct {
 	Refusal error
 }
 
-// proof narrows a selection to what an apply proves. Groups may not have started yet.
-func proof(sel rules.Selection) rules.Selection {
+// provedRules narrows a selection to what an apply proves. Groups may not have started yet.
+func provedRules(sel rules.Selection) rules.Selection {
 	return sel.In(rules.Planning | rules.AfterApply)
 }
 
@@ -57,10 +57,10 @@ func Judges(sel rules.Selection, c *contract.Contract) bool {
 func judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
 	now := time.Now()
 	if s.Unreachable != "" || rules.WrongCluster(c, s.ID) != nil {
-		return Result{Snapshot: s, Findings: rules.Check(c, s, proof(o.Rules), now)}
+		return Result{Snapshot: s, Findings: rules.Check(c, s, provedRules(o.Rules), now)}
 	}
 	ours, theirs := o.split(c)
-	r := Result{Snapshot: s, Findings: rules.Check(ours, s, proof(o.Rules), now)}
+	r := Result{Snapshot: s, Findings: rules.Check(ours, s, provedRules(o.Rules), now)}
 	// An inherited min.insync.replicas is the brokers' choice, and is left to check.
 	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
 		return f.Rule == rules.TopicMinISR && !slices.Contains(c.Topic(f.Topic).Keys(), topicconfig.MinInSync)
@@ -70,13 +70,13 @@ func judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
 		r.Steps[i].Foreign = o.isForeign(c.Topic(step.Topic))
 	}
 	r.Findings = append(r.Findings, asWarnings(rules.Lint(ours, o.Rules.In(rules.ApplyWarnings), now))...)
-	r.Findings = append(r.Findings, leftToOwners(rules.Check(theirs, s, proof(o.Rules).Skip(rules.ClusterID), now))...)
+	r.Findings = append(r.Findings, leftToOwners(rules.Check(theirs, s, provedRules(o.Rules).Skip(rules.ClusterID), now))...)
 	return r
 }
 
 // survey reads the cluster and plans from it.
 func survey(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) Result {
-	q := proof(o.Rules).Query(c)
+	q := provedRules(o.Rules).Query(c)
 	q.Configs = q.Topics // the risk of growth hangs on cleanup.policy, whatever is skipped
 	s := k.Read(ctx, q)
 	if c.Cluster.ID.IsStated() && !s.ID.Known && s.Unreachable == "" {

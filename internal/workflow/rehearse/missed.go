@@ -23,7 +23,7 @@ func (r *recorder) unexplained(rec *rules.Recording) []string {
 
 // withMissed runs the app again with the topics that it asked for in vain, and returns that run if the app then uses them.
 // librdkafka leaves an absent topic out of its subscription, and a global table's reader dies without its topic.
-func (t take) withMissed(ctx context.Context, app child.Command, o Options) (take, error) {
+func (t appRun) withMissed(ctx context.Context, app child.Command, o Options) (appRun, error) {
 	var given []string
 	for range maxReruns {
 		if len(t.missed) == 0 {
@@ -50,7 +50,7 @@ func (t take) withMissed(ctx context.Context, app child.Command, o Options) (tak
 }
 
 // doubtGroups marks each subscription as not seen whole, if the app asked for a topic in vain.
-func (t take) doubtGroups() {
+func (t appRun) doubtGroups() {
 	for _, g := range t.App.Groups {
 		if g.Expect == contract.Running && len(t.missed) > 0 {
 			t.Stalled[g.Name] = "the app asked for " + phrase.List(t.missed, 3) + " in vain, and no later run showed whether the group reads that"
@@ -59,7 +59,7 @@ func (t take) doubtGroups() {
 }
 
 // rerun runs the app without its streams, so that its output is shown once.
-func rerun(ctx context.Context, app child.Command, o Options, seeds []string) (take, error) {
+func rerun(ctx context.Context, app child.Command, o Options, seeds []string) (appRun, error) {
 	o.Progress, o.isRerun = func(string) {}, true
 	return runOnce(ctx, child.Command{Args: app.Args, Env: app.Env}, o, seeds)
 }

@@ -73,8 +73,8 @@ func (r *recorder) tap() embedded.Tap {
 	}
 }
 
-// take returns a copy of what has been recorded so far.
-func (r *recorder) take() take {
+// recorded returns a copy of what has been recorded so far.
+func (r *recorder) recorded() appRun {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	rec := &rules.Recording{Faults: map[string]string{}, Doubts: map[string]string{}, Stalled: r.stalled()}
@@ -84,7 +84,7 @@ func (r *recorder) take() take {
 	rec.Ungrouped = slices.DeleteFunc(r.usedTopics(r.fetched), rec.Uses)
 	rec.Produced = r.usedTopics(r.produced)
 	rec.Cut, rec.CutFix = r.deadStreams()
-	return take{Recording: rec, found: r.foundSeeds(), missed: r.unexplained(rec)}
+	return appRun{Recording: rec, found: r.foundSeeds(), missed: r.unexplained(rec)}
 }
 
 func (r *recorder) addTopics(rec *rules.Recording) {

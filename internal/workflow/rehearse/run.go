@@ -47,8 +47,8 @@ func Run(ctx context.Context, app child.Command, o Options) (*rules.Recording, *
 	return t.Recording, t.exit, err
 }
 
-// A take is one run of the app.
-type take struct {
+// An appRun is one run of the app.
+type appRun struct {
 	*rules.Recording
 	exit *int
 	// found has the topics that the app looked for, and that had been created for it.
@@ -57,10 +57,10 @@ type take struct {
 	missed []string
 }
 
-func runOnce(ctx context.Context, app child.Command, o Options, seeds []string) (take, error) {
+func runOnce(ctx context.Context, app child.Command, o Options, seeds []string) (appRun, error) {
 	b, err := embedded.Start(0, embedded.WithClusterID(cmp.Or(o.Contract.Cluster.ID.Value, embedded.ClusterID)))
 	if err != nil {
-		return take{}, fmt.Errorf("starting the embedded broker: %w", err)
+		return appRun{}, fmt.Errorf("starting the embedded broker: %w", err)
 	}
 	defer b.Close()
 	r := newRecorder(b, o)
@@ -69,7 +69,7 @@ func runOnce(ctx context.Context, app child.Command, o Options, seeds []string) 
 	o.Progress("rehearsing against an embedded broker at " + b.Addr)
 	p, err := child.Start(ctx, pointedAt(b.Addr, app))
 	if err != nil {
-		return take{}, fmt.Errorf("starting the app: %w", err)
+		return appRun{}, fmt.Errorf("starting the app: %w", err)
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
@@ -77,13 +77,13 @@ func runOnce(ctx context.Context, app child.Command, o Options, seeds []string) 
 	go func() { exited <- p.Wait(running) }()
 
 	silence := r.await(ctx, p)
-	t := r.take() // before the stop: what an app tears down on its way out is no declaration
+	t := r.recorded() // before the stop: what an app tears down on its way out is no declaration
 	stop()
 	code := <-exited
 	p.Sweep()
 	switch {
 	case ctx.Err() != nil:
-		return take{}, ctx.Err()
+		return appRun{}, ctx.Err()
 	case silence != "":
 		o.Progress("stopped the app, which had declared " + silence)
 		return t, nil

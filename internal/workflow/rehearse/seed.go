@@ -90,7 +90,7 @@ func (r *recorder) foundSeeds() []string {
 
 // addHidden runs the app again with nothing created for it. An app that creates a topic unless it exists sends the
 // same requests as one that only needs it, until the topic is absent. Then the second kind may well fail, so only what it declares counts.
-func (t take) addHidden(ctx context.Context, app child.Command, o Options) error {
+func (t appRun) addHidden(ctx context.Context, app child.Command, o Options) error {
 	if len(t.found) == 0 {
 		return nil
 	}

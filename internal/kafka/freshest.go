@@ -7,43 +7,39 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/semaphore"
 )
 
-// witnessTerm is how long a choice of broker stands. A broker must be silent for far longer to lose its partitions.
-const witnessTerm = time.Second
+// choiceLasts is how long a choice of broker stands. A broker must be silent for far longer to lose its partitions.
+const choiceLasts = time.Second
 
-// A witness is the broker whose metadata is newest.
+// A freshestBroker is the broker whose metadata is newest.
 //
 // Each broker answers on topics and configs from its own copy. One that lags, or is cut
 // off from the controller, goes on doing so without a word, and still leads in its own eyes.
-type witness struct {
-	mu     lock
+type freshestBroker struct {
+	// turn is held while brokers are polled. testing/synctest cannot move its clock past a waiter on a sync.Mutex.
+	turn     *semaphore.Weighted
+	makeTurn sync.Once
+
 	broker kmsg.Requestor
 	isSeed bool
 	chosen time.Time
 }
 
-// A lock is a mutex for holders that sleep. testing/synctest cannot move its clock past a waiter on a sync.Mutex.
-type lock struct {
-	once sync.Once
-	held chan struct{}
+func (f *freshestBroker) lock() (unlock func()) {
+	f.makeTurn.Do(func() { f.turn = semaphore.NewWeighted(1) })
+	_ = f.turn.Acquire(context.Background(), 1) // only a context that ends can fail it
+	return func() { f.turn.Release(1) }
 }
-
-func (l *lock) Lock() {
-	l.once.Do(func() { l.held = make(chan struct{}, 1) })
-	l.held <- struct{}{}
-}
-
-func (l *lock) Unlock() { <-l.held }
 
 // forget makes the next request choose again, so that it sees all that was done before.
-func (w *witness) forget() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.broker = nil
+func (f *freshestBroker) forget() {
+	defer f.lock()()
+	f.broker = nil
 }
 
-// Request makes the client a kmsg.Requestor, which asks the witness.
+// Request makes the client a kmsg.Requestor, which asks the freshest broker.
 func (c *Client) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
 	broker, isSeed, err := c.choose(ctx)
 	if err != nil {
@@ -54,7 +50,7 @@ func (c *Client) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, 
 	}
 	resp, err := broker.Request(ctx, req)
 	if err != nil {
-		c.witness.forget()
+		c.freshest.forget()
 	}
 	return resp, err
 }
@@ -66,15 +62,15 @@ func (c *Client) choose(ctx context.Context) (_ kmsg.Requestor, isSeed bool, _ e
 			return nil, false, err
 		}
 	}
-	w := &c.witness
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.broker != nil && time.Since(w.chosen) < witnessTerm {
-		return w.broker, w.isSeed, nil
+	f := &c.freshest
+	defer f.lock()()
+	if f.broker != nil && time.Since(f.chosen) < choiceLasts {
+		return f.broker, f.isSeed, nil
 	}
-	w.broker = nil
+	f.broker = nil
 	best, err := newest(ctx, c.Kgo.DiscoveredBrokers(), true)
-	if isSeed = err != nil && !errors.Is(err, errCutOff) && ctx.Err() == nil; isSeed {
+	isSeed = err != nil && !errors.Is(err, errCutOff) && ctx.Err() == nil
+	if isSeed {
 		best, err = newest(ctx, c.Kgo.SeedBrokers(), false) // no advertised address can be reached
 	}
 	if errors.Is(err, errCutOff) {
@@ -83,6 +79,6 @@ func (c *Client) choose(ctx context.Context) (_ kmsg.Requestor, isSeed bool, _ e
 	if err != nil {
 		return nil, false, err
 	}
-	w.broker, w.isSeed, w.chosen = best, isSeed, time.Now()
+	f.broker, f.isSeed, f.chosen = best, isSeed, time.Now()
 	return best, isSeed, nil
 }
