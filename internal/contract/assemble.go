@@ -15,7 +15,7 @@ func Parse(files []File, envs ...string) (*Contract, error) {
 			return nil, err
 		}
 		for _, doc := range docs {
-			if err := a.Add(Node{doc}); err != nil {
+			if err := a.Add(doc); err != nil {
 				return nil, err
 			}
 		}
@@ -29,25 +29,25 @@ func Parse(files []File, envs ...string) (*Contract, error) {
 }
 
 // An Assembly is a contract that is being put together, from its own documents and from other tools' topics.
-type Assembly struct{ root *node }
+type Assembly struct{ root *Node }
 
 // NewAssembly returns an empty assembly.
 func NewAssembly() *Assembly { return &Assembly{newMapping(Pos{})} }
 
-func newMapping(at Pos) *node { return &node{kind: mapping, pos: at, fields: map[string]*node{}} }
+func newMapping(at Pos) *Node { return &Node{kind: mapping, pos: at, fields: map[string]*Node{}} }
 
 // Add checks one of the contract's own documents, and merges it with the others.
-func (a *Assembly) Add(doc Node) error {
-	if err := check(doc.n); err != nil {
+func (a *Assembly) Add(doc *Node) error {
+	if err := check(doc); err != nil {
 		return err
 	}
-	keepNullEntries(doc.n)
-	return merge(a.root, doc.n, nil)
+	keepNullEntries(doc)
+	return merge(a.root, doc, nil)
 }
 
 // CheckVersion refuses documents of which none states the version, and blames the named file.
 func (a *Assembly) CheckVersion(file string) error {
-	if !a.root.get("version").stated() {
+	if !a.root.Get("version").stated() {
 		return fmt.Errorf("%s: a contract starts with \"version: 1\"", file)
 	}
 	return nil
@@ -55,47 +55,47 @@ func (a *Assembly) CheckVersion(file string) error {
 
 // Declarations returns what the documents so far say of other tools' files, in the named environments.
 func (a *Assembly) Declarations(envs []string) (cluster, ownerLabel string) {
-	n := a.root.get("declarations")
+	n := a.root.Get("declarations")
 	for _, env := range envs {
-		n = overlay(n, a.root.get("environments").get(env).get("declarations"))
+		n = overlay(n, a.root.Get("environments", env, "declarations"))
 	}
-	return n.get("cluster").string(), n.get("owner_label").string()
+	return n.Get("cluster").Text(), n.Get("owner_label").Text()
 }
 
-// A Declaration is a topic as another tool's file has it. The zero Node is a field left out.
+// A Declaration is a topic as another tool's file has it. A nil Node is a field left out.
 type Declaration struct {
 	Name                 string
 	Pos                  Pos
-	Owner, Description   Node
-	Partitions, Replicas Node
-	Config               map[string]Node
+	Owner, Description   *Node
+	Partitions, Replicas *Node
+	Config               map[string]*Node
 }
 
 // Declare adds a topic, after the contract's own documents. Their owner and description win.
 func (a *Assembly) Declare(d Declaration) error {
-	own, topic, config := a.root.get("topics").get(d.Name), newMapping(d.Pos), newMapping(d.Pos)
-	for name, v := range map[string]Node{"owner": d.Owner, "description": d.Description, "partitions": d.Partitions, "replicas": d.Replicas} {
-		if v.n != nil && (own.get(name) == nil || name == "partitions" || name == "replicas") {
-			topic.fields[name] = v.n
+	own, topic, config := a.root.Get("topics", d.Name), newMapping(d.Pos), newMapping(d.Pos)
+	for name, v := range map[string]*Node{"owner": d.Owner, "description": d.Description, "partitions": d.Partitions, "replicas": d.Replicas} {
+		if v != nil && (own.Get(name) == nil || name == "partitions" || name == "replicas") {
+			topic.fields[name] = v
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(d.Config)) {
-		value := *d.Config[key].n
+		value := *d.Config[key]
 		value.verbatim, config.fields[key], topic.fields["config"] = true, &value, config
 	}
-	if err := a.Add(Node{topic}.under(d.Name).under("topics")); err != nil {
+	if err := a.Add(topic.under(d.Name).under("topics")); err != nil {
 		return err
 	}
-	a.root.get("topics").get(d.Name).pos = d.Pos
+	a.root.Get("topics", d.Name).pos = d.Pos
 	return nil
 }
 
 // Withdraw takes a topic out of the documents so far, and out of their environments.
 func (a *Assembly) Withdraw(name string) {
-	envs := a.root.get("environments")
-	sections := []*node{a.root.get("topics")}
+	envs := a.root.Get("environments")
+	sections := []*Node{a.root.Get("topics")}
 	for _, env := range envs.names() {
-		sections = append(sections, envs.get(env).get("topics"))
+		sections = append(sections, envs.Get(env, "topics"))
 	}
 	for _, topics := range sections {
 		if topics != nil {
@@ -105,10 +105,10 @@ func (a *Assembly) Withdraw(name string) {
 }
 
 // Topic returns what the documents so far say of a topic, before any environment.
-func (a *Assembly) Topic(name string) Node { return Node{a.root}.Get("topics", name) }
+func (a *Assembly) Topic(name string) *Node { return a.root.Get("topics", name) }
 
 // Pin states the cluster's id.
-func (a *Assembly) Pin(id Node) error { return a.Add(id.under("id").under("cluster")) }
+func (a *Assembly) Pin(id *Node) error { return a.Add(id.under("id").under("cluster")) }
 
 // Build lays the named environments over the documents, in order, and resolves the result.
 func (a *Assembly) Build(envs ...string) (*Contract, error) {
@@ -123,15 +123,15 @@ func (a *Assembly) Build(envs ...string) (*Contract, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Envs, c.Cluster.Others = envs, otherClusters(a.root.get("environments"), envs)
+	c.Envs, c.Cluster.Others = envs, otherClusters(a.root.Get("environments"), envs)
 	return c, nil
 }
 
-func otherClusters(all *node, chosen []string) map[string]Stated[string] {
+func otherClusters(all *Node, chosen []string) map[string]Stated[string] {
 	others := map[string]Stated[string]{}
 	for _, name := range all.names() {
-		env := all.get(name)
-		id := env.get("cluster").get("id")
+		env := all.Get(name)
+		id := env.Get("cluster", "id")
 		// An environment that only names its cluster declares the same as no environment.
 		isSame := len(chosen) == 0 && len(env.names()) == 1
 		if id.is(scalar) && !slices.Contains(chosen, name) && !isSame {
@@ -143,14 +143,14 @@ func otherClusters(all *node, chosen []string) map[string]Stated[string] {
 
 // keepNullEntries makes "orders: null" declare a topic, as "orders:" does.
 // Formatters turn one into the other, and only an environment removes.
-func keepNullEntries(doc *node) {
+func keepNullEntries(doc *Node) {
 	for _, section := range []string{"profiles", "topics", "groups"} {
-		for _, name := range doc.get(section).names() {
-			n := doc.get(section).get(name)
+		for _, name := range doc.Get(section).names() {
+			n := doc.Get(section, name)
 			if n.kind == null {
 				n.kind = blank
 			}
-			if state := n.get("state"); state.is(null) {
+			if state := n.Get("state"); state.is(null) {
 				state.kind = blank
 			}
 		}

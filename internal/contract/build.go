@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/base/units"
@@ -15,27 +14,27 @@ import (
 )
 
 // build turns a checked and merged tree into a Contract.
-func build(root *node) (*Contract, error) {
-	cluster := root.get("cluster")
+func build(root *Node) (*Contract, error) {
+	cluster := root.Get("cluster")
 	c := &Contract{
-		topicPrefix: root.get("prefix").get("topics").string(),
-		groupPrefix: root.get("prefix").get("groups").string(),
+		topicPrefix: root.Get("prefix", "topics").Text(),
+		groupPrefix: root.Get("prefix", "groups").Text(),
 		Cluster: Cluster{
-			ID:      stated(cluster.get("id"), asText),
-			Disk:    stated(cluster.get("disk"), units.Bytes),
-			Brokers: stated(cluster.get("brokers"), count),
+			ID:      stated(cluster.Get("id"), asText),
+			Disk:    stated(cluster.Get("disk"), units.Bytes),
+			Brokers: stated(cluster.Get("brokers"), count),
 		},
 	}
-	if err := c.addTopics(root.get("topics"), root.get("profiles")); err != nil {
+	if err := c.addTopics(root.Get("topics"), root.Get("profiles")); err != nil {
 		return nil, err
 	}
-	if err := c.addGroups(root.get("groups")); err != nil {
+	if err := c.addGroups(root.Get("groups")); err != nil {
 		return nil, err
 	}
-	if err := c.addMigrations(root.get("migrations")); err != nil {
+	if err := c.addMigrations(root.Get("migrations")); err != nil {
 		return nil, err
 	}
-	c.addWaivers(root.get("waivers"))
+	c.addWaivers(root.Get("waivers"))
 	if len(c.Topics)+len(c.Groups)+len(c.Migrations) == 0 {
 		return nil, errors.New("the contract declares no topic and no group, so there is nothing to judge")
 	}
@@ -43,7 +42,7 @@ func build(root *node) (*Contract, error) {
 }
 
 // stated reads a scalar that its shape has already passed.
-func stated[T any](n *node, read func(string) (T, error)) Stated[T] {
+func stated[T any](n *Node, read func(string) (T, error)) Stated[T] {
 	if !n.is(scalar) {
 		return Stated[T]{}
 	}
@@ -58,24 +57,25 @@ func count(text string) (int, error) {
 	return int(n), err
 }
 
-func (n *node) duration(fallback time.Duration) time.Duration {
-	if d := stated(n, units.Period); d.IsStated() {
-		return d.Value
+// statedOr is stated's value, or the fallback for a field that is left out.
+func statedOr[T any](n *Node, read func(string) (T, error), fallback T) T {
+	if s := stated(n, read); s.IsStated() {
+		return s.Value
 	}
 	return fallback
 }
 
-func (c *Contract) addTopics(topics, profiles *node) error {
+func (c *Contract) addTopics(topics, profiles *Node) error {
 	// A broken profile is an error before any topic uses it.
 	for _, name := range profiles.names() {
-		if _, err := withProfile(profiles.get(name), profiles, []string{name}); err != nil {
+		if _, err := withProfile(profiles.Get(name), profiles, []string{name}); err != nil {
 			return err
 		}
 	}
-	settings := map[*node]Setting{} // a profile's values are read once
+	settings := map[*Node]Setting{} // a profile's values are read once
 	foreignKeys := 0
 	for _, name := range topics.names() {
-		own := topics.get(name)
+		own := topics.Get(name)
 		if !own.stated() {
 			continue // removed by an environment
 		}
@@ -86,18 +86,18 @@ func (c *Contract) addTopics(topics, profiles *node) error {
 		t := &Topic{
 			Name:        c.topicPrefix + name,
 			Pos:         own.pos,
-			Owner:       n.get("owner").string(),
-			Description: n.get("description").string(),
-			Partitions:  stated(n.get("partitions"), count),
-			Replicas:    stated(n.get("replicas"), count),
-			Config:      buildConfig(n.get("config"), settings),
-			Ordered:     stated(n.get("ordered"), strconv.ParseBool).Value,
-			Ungrouped:   stated(n.get("read_without_group"), strconv.ParseBool).Value,
+			Owner:       n.Get("owner").Text(),
+			Description: n.Get("description").Text(),
+			Partitions:  stated(n.Get("partitions"), count),
+			Replicas:    stated(n.Get("replicas"), count),
+			Config:      buildConfig(n.Get("config"), settings),
+			Ordered:     stated(n.Get("ordered"), strconv.ParseBool).Value,
+			Ungrouped:   stated(n.Get("read_without_group"), strconv.ParseBool).Value,
 		}
 		if foreignKeys += countForeign(t.Config); foreignKeys > maxForeignKeys {
 			return t.Pos.errorf("the topics have more than %s config keys between them that Apache Kafka does not know, the limit for a contract", phrase.Number(maxForeignKeys))
 		}
-		if state := n.get("state"); state.stated() {
+		if state := n.Get("state"); state.stated() {
 			if t.State, err = buildState(state, c.topicPrefix); err != nil {
 				return err
 			}
@@ -107,10 +107,10 @@ func (c *Contract) addTopics(topics, profiles *node) error {
 	return nil
 }
 
-func buildConfig(n *node, known map[*node]Setting) map[string]Setting {
+func buildConfig(n *Node, known map[*Node]Setting) map[string]Setting {
 	config := map[string]Setting{}
 	for _, key := range n.names() {
-		v := n.get(key)
+		v := n.Get(key)
 		if !v.stated() {
 			continue
 		}
@@ -143,22 +143,22 @@ func hasUnit(text, value string) bool {
 	return isNumber && err != nil
 }
 
-func (c *Contract) addGroups(groups *node) error {
+func (c *Contract) addGroups(groups *Node) error {
 	for _, name := range groups.names() {
-		n := groups.get(name)
+		n := groups.Get(name)
 		if !n.stated() {
 			continue
 		}
 		g := &Group{
 			Name:   c.groupPrefix + name,
 			Pos:    n.pos,
-			Owner:  n.get("owner").string(),
-			Expect: cmp.Or(Expect(n.get("expect").string()), Running),
-			MaxLag: stated(n.get("max_lag"), units.Int),
+			Owner:  n.Get("owner").Text(),
+			Expect: cmp.Or(Expect(n.Get("expect").Text()), Running),
+			MaxLag: stated(n.Get("max_lag"), units.Int),
 
-			StartsAtEnd: n.get("auto_offset_reset").string() == "latest",
+			StartsAtEnd: n.Get("auto_offset_reset").Text() == "latest",
 		}
-		for _, topic := range n.get("topics").strings() {
+		for _, topic := range n.Get("topics").strings() {
 			g.Topics = append(g.Topics, c.topicPrefix+topic)
 		}
 		slices.Sort(g.Topics)

@@ -17,55 +17,55 @@ import (
 
 // DefaultState is the state of a topic of which the contract says no more.
 func DefaultState() *State {
-	s, _ := buildState(&node{}, "")
+	s, _ := buildState(&Node{}, "")
 	return s
 }
 
-func buildState(n *node, topicPrefix string) (*State, error) {
-	key, value, tombstones, gates := n.get("key"), n.get("value"), n.get("tombstones"), n.get("gates")
+func buildState(n *Node, topicPrefix string) (*State, error) {
+	key, value, tombstones, gates := n.Get("key"), n.Get("value"), n.Get("tombstones"), n.Get("gates")
 	sum := sha256.New()
 	n.canonical(sum)
 	s := &State{
 		Pos: n.pos, Fingerprint: hex.EncodeToString(sum.Sum(nil)[:8]),
 		Key: Key{
-			Description: key.get("description").string(),
-			Format:      cmp.Or(Format(key.get("format").string()), String),
-			Template:    stated(key.get("template"), parseTemplate).Value,
-			Pattern:     stated(key.get("pattern"), wholeMatch).Value,
-			Partitioner: key.get("partitioner").string(),
-			Schema:      buildSchema(key.get("schema")),
-			Types:       buildTypes(n.get("types")),
+			Description: key.Get("description").Text(),
+			Format:      cmp.Or(Format(key.Get("format").Text()), String),
+			Template:    stated(key.Get("template"), parseTemplate).Value,
+			Pattern:     stated(key.Get("pattern"), wholeMatch).Value,
+			Partitioner: key.Get("partitioner").Text(),
+			Schema:      buildSchema(key.Get("schema")),
+			Types:       buildTypes(n.Get("types")),
 		},
 		Value: Value{
-			Format:      cmp.Or(Format(value.get("format").string()), JSON),
-			Schema:      buildSchema(value.get("schema")),
-			Types:       buildTypes(n.get("types")),
-			Placeholder: cmp.Or(value.get("placeholder").string(), "__debezium_unavailable_value"),
-			Version:     value.get("version").string(),
-			Ignore:      value.get("ignore").strings(),
-			DeletedWhen: value.get("deleted_when").pairs(),
+			Format:      cmp.Or(Format(value.Get("format").Text()), JSON),
+			Schema:      buildSchema(value.Get("schema")),
+			Types:       buildTypes(n.Get("types")),
+			Placeholder: cmp.Or(value.Get("placeholder").Text(), "__debezium_unavailable_value"),
+			Version:     value.Get("version").Text(),
+			Ignore:      value.Get("ignore").strings(),
+			DeletedWhen: value.Get("deleted_when").pairs(),
 		},
 		Tombstones: Tombstones{
-			Downtime:  tombstones.get("downtime").duration(0),
-			Bootstrap: tombstones.get("bootstrap").duration(0),
-			Recovery:  tombstones.get("recovery").duration(0),
+			Downtime:  statedOr(tombstones.Get("downtime"), units.Period, 0),
+			Bootstrap: statedOr(tombstones.Get("bootstrap"), units.Period, 0),
+			Recovery:  statedOr(tombstones.Get("recovery"), units.Period, 0),
 		},
-		Source: buildSource(n.get("source"), topicPrefix),
+		Source: buildSource(n.Get("source"), topicPrefix),
 		Gates: Gates{
-			Mismatches: stated(gates.get("mismatches"), units.Int).Value,
-			KeyCount:   gates.get("key_count").fraction(0.001),
-			Slowdown:   gates.get("slowdown").fraction(0.2),
-			CleanerLag: gates.get("cleaner_lag").duration(30 * time.Minute),
-			Every:      gates.get("every").duration(7 * 24 * time.Hour),
+			Mismatches: stated(gates.Get("mismatches"), units.Int).Value,
+			KeyCount:   statedOr(gates.Get("key_count"), units.Percent, 0.001),
+			Slowdown:   statedOr(gates.Get("slowdown"), units.Percent, 0.2),
+			CleanerLag: statedOr(gates.Get("cleaner_lag"), units.Period, 30*time.Minute),
+			Every:      statedOr(gates.Get("every"), units.Period, 7*24*time.Hour),
 
-			TombstoneP95: gates.get("tombstone_p95").duration(5 * time.Minute),
+			TombstoneP95: statedOr(gates.Get("tombstone_p95"), units.Period, 5*time.Minute),
 		},
-		Probe: buildProbe(n.get("probe")),
+		Probe: buildProbe(n.Get("probe")),
 	}
-	s.SetEnvelope(value.get("envelope").string())
-	s.Defaulted.KeyFormat = !key.get("format").stated()
-	s.Defaulted.ValueFormat = !value.get("format").stated()
-	s.Defaulted.Envelope = !value.get("envelope").stated()
+	s.SetEnvelope(value.Get("envelope").Text())
+	s.Defaulted.KeyFormat = !key.Get("format").stated()
+	s.Defaulted.ValueFormat = !value.Get("format").stated()
+	s.Defaulted.Envelope = !value.Get("envelope").stated()
 	if s.Source.Key == nil {
 		for _, column := range s.Key.Template.Columns {
 			s.Source.Key = append(s.Source.Key, Pair{column, column})
@@ -77,11 +77,11 @@ func buildState(n *node, topicPrefix string) (*State, error) {
 	return s, nil
 }
 
-func buildSchema(n *node) Schema {
-	return Schema{Stated: n.stated(), Subject: n.get("subject").string(), Message: n.get("message").string(), InHeader: n.get("framing").string() == "header"}
+func buildSchema(n *Node) Schema {
+	return Schema{Stated: n.stated(), Subject: n.Get("subject").Text(), Message: n.Get("message").Text(), InHeader: n.Get("framing").Text() == "header"}
 }
 
-func buildTypes(n *node) Types {
+func buildTypes(n *Node) Types {
 	types := Types{}
 	for _, p := range n.pairsOfMapping() {
 		types[p.Field], _ = logical.Parse(p.To) // the format has checked it
@@ -89,14 +89,14 @@ func buildTypes(n *node) Types {
 	return types
 }
 
-func buildSource(n *node, topicPrefix string) Source {
+func buildSource(n *Node, topicPrefix string) Source {
 	s := Source{
-		URL: n.get("url").string(), TopicPrefix: topicPrefix,
-		Table: n.get("table").string(), Where: n.get("where").string(), Query: n.get("query").string(),
-		Key: n.get("key").pairs(), Fields: n.get("fields").pairs(),
-		NullAs: stated(n.get("null_as"), asText),
+		URL: n.Get("url").Text(), TopicPrefix: topicPrefix,
+		Table: n.Get("table").Text(), Where: n.Get("where").Text(), Query: n.Get("query").Text(),
+		Key: n.Get("key").pairs(), Fields: n.Get("fields").pairs(),
+		NullAs: stated(n.Get("null_as"), asText),
 	}
-	if url := n.get("url"); url.stated() {
+	if url := n.Get("url"); url.stated() {
 		s.Dir = filepath.Dir(url.pos.File)
 	}
 	return s
@@ -133,9 +133,9 @@ func Columns(pairs []Pair) []string {
 }
 
 // pairs reads a mapping, or a list in which a name stands for itself.
-func (n *node) pairs() []Pair {
+func (n *Node) pairs() []Pair {
 	var pairs []Pair
-	for _, item := range n.list() {
+	for _, item := range n.Items() {
 		if pairs = append(pairs, item.pairsOfMapping()...); item.is(scalar) {
 			pairs = append(pairs, Pair{item.text, item.text})
 		}
@@ -143,24 +143,17 @@ func (n *node) pairs() []Pair {
 	return append(pairs, n.pairsOfMapping()...)
 }
 
-func (n *node) pairsOfMapping() []Pair {
+func (n *Node) pairsOfMapping() []Pair {
 	var pairs []Pair
 	for _, name := range n.names() {
-		if n.get(name).stated() {
-			pairs = append(pairs, Pair{name, n.get(name).text})
+		if n.Get(name).stated() {
+			pairs = append(pairs, Pair{name, n.Get(name).text})
 		}
 	}
 	return pairs
 }
 
-func (n *node) fraction(fallback float64) float64 {
-	if f := stated(n, units.Percent); f.IsStated() {
-		return f.Value
-	}
-	return fallback
-}
-
-func (n *node) canonical(w io.Writer) {
+func (n *Node) canonical(w io.Writer) {
 	fmt.Fprintf(w, "%q[", n.text)
 	for _, item := range n.items {
 		item.canonical(w)

@@ -7,36 +7,36 @@ import (
 	"github.com/topicguard/topicguard/internal/base/units"
 )
 
-func (c *Contract) addWaivers(waivers *node) {
-	for _, n := range waivers.list() {
+func (c *Contract) addWaivers(waivers *Node) {
+	for _, n := range waivers.Items() {
 		c.Waivers = append(c.Waivers, buildWaiver(n))
 	}
 }
 
-func buildWaiver(n *node) Waiver {
+func buildWaiver(n *Node) Waiver {
 	value := func(name string) *string {
-		if v := n.get(name); v.stated() {
+		if v := n.Get(name); v.stated() {
 			return &v.text
 		}
 		return nil
 	}
 	w := Waiver{
-		Rule:   n.get("rule").string(),
-		Topic:  n.get("topic").string(),
-		Group:  n.get("group").string(),
-		Key:    n.get("key").string(),
-		Owner:  n.get("owner").string(),
-		Cause:  n.get("cause").string(),
+		Rule:   n.Get("rule").Text(),
+		Topic:  n.Get("topic").Text(),
+		Group:  n.Get("group").Text(),
+		Key:    n.Get("key").Text(),
+		Owner:  n.Get("owner").Text(),
+		Cause:  n.Get("cause").Text(),
 		Want:   value("want"),
 		Got:    value("got"),
-		Reason: n.get("reason").string(),
+		Reason: n.Get("reason").Text(),
 		Pos:    n.pos,
 	}
-	w.Until, _ = time.Parse(time.DateOnly, n.get("until").string())
-	if n.get("partitions").stated() {
+	w.Until, _ = time.Parse(time.DateOnly, n.Get("until").Text())
+	if n.Get("partitions").stated() {
 		w.Partitions = []int32{} // an empty list must not stand for any
 	}
-	for _, p := range n.get("partitions").list() {
+	for _, p := range n.Get("partitions").Items() {
 		w.Partitions = append(w.Partitions, int32(stated(p, units.Int).Value))
 	}
 	slices.Sort(w.Partitions)

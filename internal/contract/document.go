@@ -1,79 +1,122 @@
 package contract
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
-// A Node is a YAML value with its place, for the readers of other tools' files.
-// The zero Node is a field left out, and every method accepts it.
-type Node struct{ n *node }
+type kind int
 
-// Documents returns the documents of a file that are not empty. A name that is stated
-// twice is an error, except below the top of a document for which lenient is true.
-func Documents(f File, lenient func(doc Node) bool) ([]Node, error) {
-	docs, err := parseWith(f, lenient)
-	return wrap(docs), err
+const (
+	blank kind = iota // nothing after the colon
+	null              // an explicit null or ~
+	scalar
+	mapping
+	sequence
+)
+
+// A Node is a YAML value with its place. Scalars keep their text, so no number
+// passes through a float. Its methods accept nil, which is a field left out.
+type Node struct {
+	kind   kind
+	pos    Pos
+	text   string
+	fields map[string]*Node
+	items  []*Node
+
+	rank     int32 // its place among the file's values
+	verbatim bool  // another tool hands it to Kafka as it stands
 }
 
-func wrap(nodes []*node) []Node {
-	out := make([]Node, len(nodes))
-	for i, n := range nodes {
-		out[i] = Node{n}
+// Get follows a path of field names.
+func (n *Node) Get(path ...string) *Node {
+	for _, name := range path {
+		if n == nil {
+			return nil
+		}
+		n = n.fields[name]
 	}
-	return out
+	return n
+}
+
+func (n *Node) names() []string {
+	if n == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(n.fields))
+}
+
+func (n *Node) is(k kind) bool { return n != nil && n.kind == k }
+
+// stated reports whether the field is there and not removed.
+func (n *Node) stated() bool { return n != nil && n.kind != null }
+
+// Text returns a scalar's text, or "".
+func (n *Node) Text() string {
+	if n == nil {
+		return ""
+	}
+	return n.text
+}
+
+// Items returns a sequence's items. One value stands for a list of one.
+func (n *Node) Items() []*Node {
+	switch {
+	case n.is(scalar):
+		return []*Node{n}
+	case n.is(sequence):
+		return n.items
+	}
+	return nil
+}
+
+func (n *Node) strings() []string {
+	var texts []string
+	for _, item := range n.Items() {
+		texts = append(texts, item.text)
+	}
+	return texts
 }
 
 // Scalar returns a value that a file implies at some place.
-func Scalar(text string, at Pos) Node { return Node{&node{kind: scalar, text: text, pos: at}} }
-
-// Get follows a path of field names.
-func (v Node) Get(path ...string) Node {
-	for _, name := range path {
-		v.n = v.n.get(name)
-	}
-	return v
-}
+func Scalar(text string, at Pos) *Node { return &Node{kind: scalar, text: text, pos: at} }
 
 // Names returns a mapping's field names, in the file's order.
-func (v Node) Names() []string {
-	names := v.n.names()
-	slices.SortFunc(names, func(a, b string) int { return int(v.n.fields[a].rank - v.n.fields[b].rank) })
+func (n *Node) Names() []string {
+	names := n.names()
+	slices.SortFunc(names, func(a, b string) int { return int(n.fields[a].rank - n.fields[b].rank) })
 	return names
 }
 
-// Items returns a list's items. One value stands for a list of one.
-func (v Node) Items() []Node { return wrap(v.n.list()) }
-
-// Text returns a scalar's text, or "".
-func (v Node) Text() string { return v.n.string() }
-
 // Pos returns the value's place: for a field, that of its name.
-func (v Node) Pos() Pos {
-	if v.n == nil {
+func (n *Node) Pos() Pos {
+	if n == nil {
 		return Pos{}
 	}
-	return v.n.pos
+	return n.pos
 }
 
 // Exists reports whether the field is there, with or without a value.
-func (v Node) Exists() bool { return v.n != nil }
+func (n *Node) Exists() bool { return n != nil }
 
 // IsBlank reports whether the field is there with nothing after its colon.
-func (v Node) IsBlank() bool { return v.n.is(blank) }
+func (n *Node) IsBlank() bool { return n.is(blank) }
 
 // HasValue reports whether the field is there, and neither null nor blank.
-func (v Node) HasValue() bool { return v.n.stated() && !v.IsBlank() }
+func (n *Node) HasValue() bool { return n.stated() && !n.IsBlank() }
 
 // IsScalar reports whether it is a single value.
-func (v Node) IsScalar() bool { return v.n.is(scalar) }
+func (n *Node) IsScalar() bool { return n.is(scalar) }
 
 // IsMapping reports whether it is a mapping.
-func (v Node) IsMapping() bool { return v.n.is(mapping) }
+func (n *Node) IsMapping() bool { return n.is(mapping) }
 
 // IsList reports whether it is a list.
-func (v Node) IsList() bool { return v.n.is(sequence) }
+func (n *Node) IsList() bool { return n.is(sequence) }
 
 // under returns a mapping with the value as its one field.
-func (v Node) under(name string) Node {
-	parent := newMapping(v.Pos())
-	parent.fields[name] = v.n
-	return Node{parent}
+func (n *Node) under(name string) *Node {
+	parent := newMapping(n.Pos())
+	parent.fields[name] = n
+	return parent
 }

@@ -87,7 +87,7 @@ func FuzzJSON(f *testing.F) {
 	})
 }
 
-func holdsJSON(n *node, want any) bool {
+func holdsJSON(n *Node, want any) bool {
 	switch want := want.(type) {
 	case nil:
 		return n.is(null)

@@ -11,7 +11,7 @@ import (
 
 // merge adds one document to those before it. No file outranks another, so a
 // field stated twice is an error.
-func merge(into, doc *node, path []string) error {
+func merge(into, doc *Node, path []string) error {
 	for _, name := range doc.names() {
 		earlier, next := into.fields[name], doc.fields[name]
 		path := append(slices.Clip(path), name)
@@ -43,23 +43,23 @@ func mayRepeat(path []string) bool {
 
 // overlay returns base with over laid on it. Nulls stay in the result, so that
 // a topic's null can go on to remove its profile's value.
-func overlay(base, over *node) *node {
+func overlay(base, over *Node) *Node {
 	switch {
 	case over == nil, over.kind == blank && base.stated():
 		return base
 	case !base.is(mapping) || over.kind != mapping:
 		return over
 	}
-	out := &node{kind: mapping, pos: base.pos, fields: maps.Clone(base.fields)}
+	out := &Node{kind: mapping, pos: base.pos, fields: maps.Clone(base.fields)}
 	for name, value := range over.fields {
 		out.fields[name] = overlay(base.fields[name], value)
 	}
 	return out
 }
 
-func applyEnvironment(root *node, name string) (*node, error) {
-	all := root.get("environments")
-	env := all.get(name)
+func applyEnvironment(root *Node, name string) (*Node, error) {
+	all := root.Get("environments")
+	env := all.Get(name)
 	if env == nil {
 		return nil, fmt.Errorf("the contract has no environment %q%s", name, phrase.Suggest(name, all.names()))
 	}
@@ -67,22 +67,22 @@ func applyEnvironment(root *node, name string) (*node, error) {
 		return root, nil
 	}
 	for _, section := range []string{"profiles", "topics", "groups"} {
-		for _, entry := range env.get(section).names() {
-			if n := env.get(section).get(entry); n.kind == null && root.get(section).get(entry) == nil {
-				return nil, n.pos.errorf("%s removes %q, which is not in %s%s", name, entry, section, phrase.Suggest(entry, root.get(section).names()))
+		for _, entry := range env.Get(section).names() {
+			if n := env.Get(section, entry); n.kind == null && root.Get(section, entry) == nil {
+				return nil, n.pos.errorf("%s removes %q, which is not in %s%s", name, entry, section, phrase.Suggest(entry, root.Get(section).names()))
 			}
 		}
 	}
 	out := overlay(root, env)
-	if extra := env.get("waivers"); extra.is(sequence) {
-		out.fields["waivers"] = &node{kind: sequence, items: slices.Concat(root.get("waivers").list(), extra.items)}
+	if extra := env.Get("waivers"); extra.is(sequence) {
+		out.fields["waivers"] = &Node{kind: sequence, items: slices.Concat(root.Get("waivers").Items(), extra.items)}
 	}
 	return out, nil
 }
 
 // withProfile lays a topic or profile over the chain of profiles that it names.
-func withProfile(n, profiles *node, chain []string) (*node, error) {
-	ref := n.get("profile")
+func withProfile(n, profiles *Node, chain []string) (*Node, error) {
+	ref := n.Get("profile")
 	if !ref.stated() {
 		return n, nil
 	}
@@ -92,9 +92,9 @@ func withProfile(n, profiles *node, chain []string) (*node, error) {
 	if len(chain) > maxProfiles {
 		return nil, ref.pos.errorf("more than %d profiles build on each other", maxProfiles)
 	}
-	if !profiles.get(ref.text).stated() {
+	if !profiles.Get(ref.text).stated() {
 		return nil, ref.pos.errorf("there is no profile %q%s", ref.text, phrase.Suggest(ref.text, profiles.names()))
 	}
-	base, err := withProfile(profiles.get(ref.text), profiles, chain)
+	base, err := withProfile(profiles.Get(ref.text), profiles, chain)
 	return overlay(base, n), err
 }

@@ -77,25 +77,25 @@ func (c *Contract) Migration(name string) (*Migration, error) {
 	return nil, fmt.Errorf("the contract has no migration %q%s", name, phrase.Suggest(name, names))
 }
 
-func (c *Contract) addMigrations(all *node) error {
+func (c *Contract) addMigrations(all *Node) error {
 	for _, name := range all.names() {
-		n := all.get(name)
+		n := all.Get(name)
 		if !n.stated() {
 			continue
 		}
-		mapping := n.get("mapping")
+		mapping := n.Get("mapping")
 		m := &Migration{
-			Name: name, Pos: n.pos, From: c.topicPrefix + n.get("from").string(), To: c.topicPrefix + n.get("to").string(),
-			OldPattern: stated(n.get("old_pattern"), wholeMatch).Value, NewPattern: stated(n.get("new_pattern"), wholeMatch).Value,
+			Name: name, Pos: n.pos, From: c.topicPrefix + n.Get("from").Text(), To: c.topicPrefix + n.Get("to").Text(),
+			OldPattern: stated(n.Get("old_pattern"), wholeMatch).Value, NewPattern: stated(n.Get("new_pattern"), wholeMatch).Value,
 			Mapping:    buildSource(mapping, c.topicPrefix),
-			OldColumns: mapping.get("old").strings(), NewColumns: mapping.get("new").strings(), Fields: mapping.get("field").strings(),
-			Collisions: cmp.Or(Policy(n.get("collisions").string()), Fail), Require: n.get("require").strings(),
+			OldColumns: mapping.Get("old").strings(), NewColumns: mapping.Get("new").strings(), Fields: mapping.Get("field").strings(),
+			Collisions: cmp.Or(Policy(n.Get("collisions").Text()), Fail), Require: n.Get("require").strings(),
 		}
 		if m.Old, m.New = c.stateOf(m.From), c.stateOf(m.To); m.InPlace() {
 			// The topic's template and key columns are those of the new keys.
-			m.Old.Key.Template, m.Old.Source.Key = stated(n.get("old_template"), parseTemplate).Value, nil
+			m.Old.Key.Template, m.Old.Source.Key = stated(n.Get("old_template"), parseTemplate).Value, nil
 		}
-		for _, p := range n.get("consumers").pairs() {
+		for _, p := range n.Get("consumers").pairs() {
 			m.Consumers = append(m.Consumers, Pair{c.groupPrefix + p.Field, c.groupPrefix + p.To})
 		}
 		if problem := cmp.Or(m.problem(n), spellable("old", m.Old.Key, len(m.OldColumns)), spellable("new", m.New.Key, len(m.NewColumns)+len(m.Fields))); problem != "" {
@@ -115,12 +115,12 @@ func (c *Contract) stateOf(topic string) *State {
 
 var migrationName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
-func (m *Migration) problem(n *node) string {
+func (m *Migration) problem(n *Node) string {
 	bySource := m.Mapping.URL != "" && m.OldColumns != nil && m.NewColumns != nil
 	switch {
 	case !migrationName.MatchString(m.Name):
 		return "its name is a file's too, so use only letters, digits, '.', '_' and '-'"
-	case n.get("from").string() == "" || n.get("to").string() == "":
+	case n.Get("from").Text() == "" || n.Get("to").Text() == "":
 		return "it needs from and to"
 	case bySource == (m.Fields != nil) || m.Fields != nil && m.Mapping.URL != "":
 		return "mapping needs url, old and new, or else field"

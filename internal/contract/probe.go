@@ -21,12 +21,12 @@ var probeShape = object("What `probe` writes to test the delete path.", fields{
 })
 
 // buildProbe leaves it to the command to ask for what is missing, since files and environments may each state a part.
-func buildProbe(n *node) *Probe {
+func buildProbe(n *Node) *Probe {
 	if !n.stated() {
 		return nil
 	}
 	return &Probe{
-		Pos: n.pos, Key: n.get("key").string(), Values: n.get("values").strings(),
-		Empty: stated(n.get("empty"), asText), Observe: buildSource(n.get("observe"), ""),
+		Pos: n.pos, Key: n.Get("key").Text(), Values: n.Get("values").strings(),
+		Empty: stated(n.Get("empty"), asText), Observe: buildSource(n.Get("observe"), ""),
 	}
 }

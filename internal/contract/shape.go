@@ -96,8 +96,8 @@ const maxErrors = 20
 type checker struct{ errs []error }
 
 // check reports every place, up to maxErrors, where a document departs from the format.
-func check(doc *node) error {
-	if v := doc.get("version"); v.is(scalar) && v.text != "1" {
+func check(doc *Node) error {
+	if v := doc.Get("version"); v.is(scalar) && v.text != "1" {
 		return v.pos.errorf("this topicguard reads contracts of version 1, not %s", v.text)
 	}
 	var c checker
@@ -105,11 +105,11 @@ func check(doc *node) error {
 	return errors.Join(c.errs[:min(len(c.errs), maxErrors)]...)
 }
 
-func (c *checker) fail(n *node, format string, args ...any) {
+func (c *checker) fail(n *Node, format string, args ...any) {
 	c.errs = append(c.errs, n.pos.errorf(format, args...))
 }
 
-func (c *checker) walk(n *node, s *shape, name string) {
+func (c *checker) walk(n *Node, s *shape, name string) {
 	takesMapping := s.fields != nil || s.each != nil
 	switch {
 	case len(c.errs) >= maxErrors, n.kind == null:
@@ -137,7 +137,7 @@ func (c *checker) walk(n *node, s *shape, name string) {
 	}
 }
 
-func (c *checker) walkMapping(n *node, s *shape, name string) {
+func (c *checker) walkMapping(n *Node, s *shape, name string) {
 	names := n.names()
 	slices.SortStableFunc(names, func(a, b string) int { return n.fields[a].pos.Line - n.fields[b].pos.Line })
 	for _, field := range names {
@@ -159,13 +159,13 @@ func (c *checker) walkMapping(n *node, s *shape, name string) {
 		}
 	}
 	for _, field := range s.required {
-		if v := n.get(field); !v.stated() || v.is(scalar) && strings.TrimSpace(v.text) == "" {
+		if v := n.Get(field); !v.stated() || v.is(scalar) && strings.TrimSpace(v.text) == "" {
 			c.fail(n, "%s: %s is required", name, field)
 		}
 	}
 }
 
-func (c *checker) walkScalar(n *node, s *shape, name string) {
+func (c *checker) walkScalar(n *Node, s *shape, name string) {
 	if s.choices != nil && !slices.Contains(s.choices, n.text) {
 		c.fail(n, "%s is %q, and must be one of %s", name, n.text, strings.Join(s.choices, ", "))
 	}

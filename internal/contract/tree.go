@@ -6,86 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-type kind int
+// parse is Documents with no leniency.
+func parse(f File) ([]*Node, error) { return Documents(f, func(*Node) bool { return false }) }
 
-const (
-	blank kind = iota // nothing after the colon
-	null              // an explicit null or ~
-	scalar
-	mapping
-	sequence
-)
-
-// A node is a YAML value with its place. Scalars keep their text, so no number
-// passes through a float. Its methods accept nil, which is a field left out.
-type node struct {
-	kind   kind
-	pos    Pos
-	text   string
-	fields map[string]*node
-	items  []*node
-
-	rank     int32 // its place among the file's values
-	verbatim bool  // another tool hands it to Kafka as it stands
-}
-
-func (n *node) get(name string) *node {
-	if n == nil {
-		return nil
-	}
-	return n.fields[name]
-}
-
-func (n *node) names() []string {
-	if n == nil {
-		return nil
-	}
-	return slices.Sorted(maps.Keys(n.fields))
-}
-
-func (n *node) is(k kind) bool { return n != nil && n.kind == k }
-
-// stated reports whether the field is there and not removed.
-func (n *node) stated() bool { return n != nil && n.kind != null }
-
-func (n *node) string() string {
-	if n == nil {
-		return ""
-	}
-	return n.text
-}
-
-// list returns a sequence's items. One value stands for a list of one.
-func (n *node) list() []*node {
-	switch {
-	case n.is(scalar):
-		return []*node{n}
-	case n.is(sequence):
-		return n.items
-	}
-	return nil
-}
-
-func (n *node) strings() []string {
-	var texts []string
-	for _, item := range n.list() {
-		texts = append(texts, item.text)
-	}
-	return texts
-}
-
-// parse returns the documents of a file that are not empty.
-func parse(f File) ([]*node, error) { return parseWith(f, func(Node) bool { return false }) }
-
-func parseWith(f File, lenient func(doc Node) bool) ([]*node, error) {
-	var docs []*node
+// Documents returns the documents of a file that are not empty. A name that is stated
+// twice is an error, except below the top of a document for which lenient is true.
+func Documents(f File, lenient func(doc *Node) bool) ([]*Node, error) {
+	var docs []*Node
 	p, limit := parser{file: f.Name}, meter{anchors: map[*yaml.Node]extent{}}
 	if err := checkMarks(f); err != nil {
 		return nil, err
@@ -105,7 +38,7 @@ func parseWith(f File, lenient func(doc Node) bool) ([]*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.repeated != nil && !lenient(Node{n}) {
+		if p.repeated != nil && !lenient(n) {
 			return nil, p.repeated
 		}
 		if n.kind != blank {
@@ -140,14 +73,14 @@ type parser struct {
 	repeated error // the first name that is stated twice below the top
 }
 
-func (p *parser) convert(y *yaml.Node) (*node, error) {
+func (p *parser) convert(y *yaml.Node) (*Node, error) {
 	p.values++
-	n := &node{pos: Pos{p.file, y.Line}, rank: p.values}
+	n := &Node{pos: Pos{p.file, y.Line}, rank: p.values}
 	switch y.Kind {
 	case yaml.AliasNode:
 		return p.convert(y.Alias)
 	case yaml.MappingNode:
-		n.kind, n.fields = mapping, make(map[string]*node, len(y.Content)/2)
+		n.kind, n.fields = mapping, make(map[string]*Node, len(y.Content)/2)
 		return n, p.fill(n, y)
 	case yaml.SequenceNode:
 		n.kind = sequence
@@ -168,8 +101,8 @@ func (p *parser) convert(y *yaml.Node) (*node, error) {
 	return n, nil
 }
 
-func (p *parser) fill(n *node, y *yaml.Node) error {
-	var merged []*node
+func (p *parser) fill(n *Node, y *yaml.Node) error {
+	var merged []*Node
 	for pair := range slices.Chunk(y.Content, 2) {
 		key, at := pair[0], Pos{p.file, pair[0].Line}
 		if key.Kind != yaml.ScalarNode {

@@ -16,7 +16,7 @@ import (
 // A WaiverFile is a contract file that holds waivers and nothing else.
 type WaiverFile struct {
 	doc   yaml.Node
-	read  *node // the document as it was opened
+	read  *Node // the document as it was opened
 	isNew bool
 }
 
@@ -43,13 +43,13 @@ func OpenWaiverFile(f File) (*WaiverFile, error) {
 	return w, nil
 }
 
-func onlyWaivers(doc *node) bool {
-	only := func(n *node, allowed ...string) bool {
+func onlyWaivers(doc *Node) bool {
+	only := func(n *Node, allowed ...string) bool {
 		return n.is(mapping) && !slices.ContainsFunc(n.names(), func(name string) bool { return !slices.Contains(allowed, name) })
 	}
-	envs := doc.get("environments")
+	envs := doc.Get("environments")
 	return only(doc, "version", "waivers", "environments") &&
-		!slices.ContainsFunc(envs.names(), func(env string) bool { return !only(envs.get(env), "waivers") })
+		!slices.ContainsFunc(envs.names(), func(env string) bool { return !only(envs.Get(env), "waivers") })
 }
 
 func borrows(y *yaml.Node) bool {
@@ -65,10 +65,10 @@ func (w *WaiverFile) Add(waivers []Waiver, envs []string, now time.Time) (change
 	parent, read := w.doc.Content[0], w.read
 	if len(envs) > 0 {
 		env := envs[len(envs)-1]
-		parent, read = section(section(parent, "environments", yaml.MappingNode), env, yaml.MappingNode), read.get("environments").get(env)
+		parent, read = section(section(parent, "environments", yaml.MappingNode), env, yaml.MappingNode), read.Get("environments", env)
 	}
 	list, have := section(parent, "waivers", yaml.SequenceNode), map[string]*yaml.Node{}
-	for i, n := range read.get("waivers").list() {
+	for i, n := range read.Get("waivers").Items() {
 		have[buildWaiver(n).id()] = list.Content[i]
 	}
 	for _, waiver := range waivers {

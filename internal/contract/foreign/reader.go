@@ -10,7 +10,7 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 )
 
-type node = contract.Node
+type node = *contract.Node
 
 // A reader gathers what the documents declare, and what is wrong with them.
 type reader struct {

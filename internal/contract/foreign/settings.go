@@ -21,7 +21,7 @@ func (r *reader) count(parent node, name string) node {
 		r.fail(n, "%s has no value, as when a template's variable is not set; give it one, or leave it out", name)
 	}
 	if !r.is(n.IsScalar(), n, name, "a number") {
-		return node{}
+		return nil
 	}
 	return n
 }
@@ -29,7 +29,7 @@ func (r *reader) count(parent node, name string) node {
 // orDefault takes -1 as the tools that hand it to Kafka do: for the broker's default.
 func orDefault(count node) node {
 	if count.Text() == "-1" {
-		return node{}
+		return nil
 	}
 	return count
 }
