@@ -18,19 +18,15 @@ import (
 
 // changeFlags are those of every command that plans.
 type changeFlags struct {
-	scope   scopeFlags
-	cluster clusterFlags
-	out     outputFlags
-	allow   []string
-	wait    time.Duration
+	commonFlags
+	allow []string
+	wait  time.Duration
 
 	ownedOnly bool
 }
 
 func (f *changeFlags) register(flags *pflag.FlagSet) {
-	f.scope.register(flags)
-	f.cluster.register(flags)
-	f.out.register(flags)
+	f.commonFlags.register(flags)
 	flags.StringSliceVar(&f.allow, "allow", nil, "release the steps held for these `risks`: data-loss, key-remap, streams-reset")
 	flags.BoolVar(&f.ownedOnly, "owned-only", false, "with --owner, change no topic of another owner that its groups read")
 }

@@ -46,17 +46,13 @@ func (sys System) lint() *cobra.Command {
 
 // monitorFlags are those of the commands that check, once or over time.
 type monitorFlags struct {
-	scope                 scopeFlags
-	cluster               clusterFlags
-	out                   outputFlags
+	commonFlags
 	history               string
 	wait, interval, grace time.Duration
 }
 
 func (f *monitorFlags) register(flags *pflag.FlagSet) {
-	f.scope.register(flags)
-	f.cluster.register(flags)
-	f.out.register(flags)
+	f.commonFlags.register(flags)
 	flags.StringVar(&f.history, "history", "", "the `folder` of drill results, to judge state/overdue and state/failing")
 }
 

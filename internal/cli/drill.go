@@ -21,10 +21,8 @@ import (
 )
 
 type drillFlags struct {
-	scope   scopeFlags
-	cluster clusterFlags
-	out     outputFlags
-	o       drill.Options
+	commonFlags
+	o drill.Options
 
 	memory, key, keyFormat, valueFormat   string
 	export, differences, history, rebuild string
@@ -55,9 +53,7 @@ reports the figures and the topic's own faults, and needs no contract. It only r
 		},
 	}
 	flags, formats := cmd.Flags(), strings.Join(contract.Formats, ", ")
-	f.scope.register(flags)
-	f.cluster.register(flags)
-	f.out.register(flags)
+	f.register(flags)
 	flags.StringVar(&f.o.Source, "source", "", "compare with this `url` or file in place of the contract's")
 	flags.StringVar(&f.keyFormat, "key-format", "", "the keys' `format`: "+formats)
 	flags.StringVar(&f.valueFormat, "value-format", "", "the values' `format`: "+formats)

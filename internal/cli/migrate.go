@@ -17,13 +17,11 @@ import (
 )
 
 type migrateFlags struct {
-	scope   scopeFlags
-	cluster clusterFlags
-	out     outputFlags
-	o       migrate.Options
-	memory  string
-	allow   []string
-	yes     bool
+	commonFlags
+	o      migrate.Options
+	memory string
+	allow  []string
+	yes    bool
 }
 
 func (sys System) migrate() *cobra.Command {

@@ -15,11 +15,9 @@ import (
 )
 
 type probeFlags struct {
-	scope   scopeFlags
-	cluster clusterFlags
-	out     outputFlags
-	o       probe.Options
-	yes     bool
+	commonFlags
+	o   probe.Options
+	yes bool
 }
 
 func (sys System) probe() *cobra.Command {
@@ -42,9 +40,7 @@ refuses a key that holds real data, and leaves its key deleted.`,
 		},
 	}
 	flags := cmd.Flags()
-	f.scope.register(flags)
-	f.cluster.register(flags)
-	f.out.register(flags)
+	f.register(flags)
 	flags.BoolVarP(&f.yes, "yes", "y", false, "write without asking")
 	flags.IntVar(&f.o.Rounds, "rounds", 5, "with probe.observe, time this `number` of further creates and deletes")
 	durationFlag(flags, &f.o.Settle, "settle", 2*time.Second, "with probe.observe, the pause before a step that should change nothing is judged")

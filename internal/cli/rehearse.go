@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topicguard/topicguard/internal/base/child"
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -125,7 +124,7 @@ func (f *rehearseFlags) run(ctx context.Context, sys System, args []string) (*re
 	if f.write {
 		f.readOldDraft(sys)
 	}
-	rec, code, err := rehearse.Run(ctx, child.Command{Args: args, Stdin: sys.Stdin, Stdout: sys.Stdout, Stderr: sys.Stderr}, f.o)
+	rec, code, err := rehearse.Run(ctx, sys.wrapped(args), f.o)
 	if err != nil {
 		return nil, err
 	}

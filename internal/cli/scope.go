@@ -16,6 +16,19 @@ import (
 
 const defaultContract = "topicguard.yaml"
 
+// commonFlags are those of every command that judges a cluster against a contract.
+type commonFlags struct {
+	scope   scopeFlags
+	cluster clusterFlags
+	out     outputFlags
+}
+
+func (f *commonFlags) register(flags *pflag.FlagSet) {
+	f.scope.register(flags)
+	f.cluster.register(flags)
+	f.out.register(flags)
+}
+
 // scopeFlags say which contract is judged, which part of it, and by which rules.
 type scopeFlags struct {
 	files, envs []string

@@ -133,11 +133,8 @@ func (p *page) gathered(pairs [][2]string, limit int) {
 		}
 		for _, line := range c.lines {
 			// A tab ends a line's label, under which the rest is wrapped.
-			if label, text, ok := strings.Cut(line, "\t"); ok {
-				p.line(indent+label, text)
-			} else {
-				p.line(indent, line)
-			}
+			label, text, _ := strings.Cut(line, "\t")
+			p.line(indent+label, text)
 		}
 	}
 }

@@ -126,9 +126,7 @@ func extent(findings []finding.Finding) string {
 	switch {
 	case len(subjects) == 0:
 		return ""
-	case findings[0].Certainty != "":
-		return phrase.Count(len(subjects), noun)
-	case len(subjects) == len(findings):
+	case findings[0].Certainty != "", len(subjects) == len(findings):
 		return phrase.Count(len(subjects), noun)
 	case findings[0].Key != "":
 		return phrase.Count(len(findings), "value") + " on " + phrase.Count(len(subjects), noun)

@@ -48,7 +48,7 @@ func (p *page) findings(findings []finding.Finding, levels ...finding.Level) {
 				p.line("  Waived: ", reason)
 			}
 			p.line("  Why: ", group[0].Why)
-			for _, fix := range distinct(group, func(f finding.Finding) string { return f.Fix }) {
+			for _, fix := range distinct(group, fixOf) {
 				p.line("  Fix: ", fix)
 			}
 		}
@@ -65,11 +65,11 @@ func (p *page) unknowns(findings []finding.Finding, failOn finding.Level) {
 	}) {
 		p.paragraph()
 		p.line("unknown  ", group[0].Cause)
-		p.line("  Not judged: ", phrase.List(distinct(group, func(f finding.Finding) string { return f.Rule }), p.limit(20)))
+		p.line("  Not judged: ", phrase.List(distinct(group, ruleOf), p.limit(20)))
 		if subjects := distinct(group, finding.Finding.Subject); subjects != nil {
 			p.line("  For: ", phrase.List(subjects, p.limit(6)))
 		}
-		if fixes := distinct(group, func(f finding.Finding) string { return f.Fix }); len(fixes) == 1 {
+		if fixes := distinct(group, fixOf); len(fixes) == 1 {
 			p.line("  Fix: ", fixes[0])
 		}
 	}

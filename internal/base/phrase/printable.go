@@ -78,11 +78,15 @@ func redactJSON(text string) string {
 	}
 	return jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
 		var plain string
-		if !mayHoldPassword(quoted) || json.Unmarshal([]byte(quoted), &plain) != nil || Redact(plain) == plain {
+		if !mayHoldPassword(quoted) || json.Unmarshal([]byte(quoted), &plain) != nil {
 			return quoted
 		}
-		redacted, _ := json.Marshal(Redact(plain)) // a string always encodes
-		return string(redacted)
+		redacted := Redact(plain)
+		if redacted == plain {
+			return quoted
+		}
+		encoded, _ := json.Marshal(redacted) // a string always encodes
+		return string(encoded)
 	})
 }
 

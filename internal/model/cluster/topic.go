@@ -78,7 +78,7 @@ func (t *Topic) Present() bool { return t.Exists.Known && t.Exists.Value }
 // Absent reports whether the topic is known not to exist.
 func (t *Topic) Absent() bool { return t.Exists.Known && !t.Exists.Value }
 
-// FewestReplicas returns the replica count of the partition that has the fewest.
+// FewestReplicas returns the replica count of the partition that has the fewest. One that is being moved has extra ones.
 func (t *Topic) FewestReplicas() Fact[int] {
 	fewest := t.ReplicaCount
 	for _, p := range t.Partitions {

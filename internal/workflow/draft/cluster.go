@@ -94,10 +94,7 @@ func (v survey) topic(name string, seen *cluster.Topic) {
 		return
 	}
 	t := &contract.Topic{Name: name, Config: map[string]contract.Setting{}}
-	t.Partitions.Value, t.Replicas.Value = seen.PartitionCount.Value, seen.ReplicaCount.Value
-	for _, p := range seen.Partitions { // one that is being moved has extra replicas
-		t.Replicas.Value = min(t.Replicas.Value, len(p.Replicas))
-	}
+	t.Partitions.Value, t.Replicas.Value = seen.PartitionCount.Value, seen.FewestReplicas().Value
 	if !seen.PartitionCount.Known || !seen.ReplicaCount.Known {
 		gather(v.gaps, cmp.Or(seen.PartitionCount.Why, seen.ReplicaCount.Why, "its partitions and replicas were not shown"), name)
 	}

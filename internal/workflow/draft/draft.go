@@ -97,15 +97,11 @@ func Failures(text []byte, s *cluster.Snapshot, now time.Time) ([]finding.Findin
 	if err != nil {
 		return nil, err
 	}
-	all, err := rules.Select(nil, nil)
-	if err != nil {
-		return nil, err
-	}
 	var found []finding.Finding
 	if s == nil {
-		found = rules.Lint(c, all, now)
+		found = rules.Lint(c, rules.Selection{}, now)
 	} else {
-		found = rules.Check(c, s, all, now)
+		found = rules.Check(c, s, rules.Selection{}, now)
 	}
 	return slices.DeleteFunc(found, func(f finding.Finding) bool { return !f.Fails(finding.Error) }), nil
 }

@@ -47,7 +47,7 @@ func waiverOf(f finding.Finding, now, until time.Time) contract.Waiver {
 		Reason:     "found on " + now.UTC().Format(time.DateOnly) + ": " + f.Message,
 	}
 	// A lag is another number at each check.
-	if f.Want+f.Got != "" && f.Rule != "group/lag" {
+	if f.Want+f.Got != "" && f.Rule != rules.GroupLag {
 		w.Got = &f.Got
 		if f.Want != "" || f.Rule == rules.ConfigDrift {
 			w.Want = &f.Want
