@@ -31,10 +31,6 @@ type absence struct {
 	firstLive, lastCopied map[int32]int64
 }
 
-func newAbsence() absence {
-	return absence{firstLive: map[int32]int64{}, lastCopied: map[int32]int64{}}
-}
-
 func (a *absence) sawLive(old position) {
 	if first, ok := a.firstLive[old.partition]; !ok || old.offset < first {
 		a.firstLive[old.partition] = old.offset

@@ -20,11 +20,8 @@ type comparison struct {
 	last        *survey
 }
 
-func newComparison(r *reader, l *ledger) *comparison {
-	return &comparison{reader: r, ledger: l, suspects: keytable.NewSpill(r.budget, keytable.Int[int64]), differences: problems{}}
-}
-
 func (c *comparison) run(ctx context.Context, loop recheck.Loop) error {
+	c.suspects = keytable.NewSpill(c.reader.budget, keytable.Int[int64])
 	defer func() { c.suspects.Close() }()
 	left, err := c.look(ctx)
 	if err != nil {

@@ -53,7 +53,8 @@ func (r *run) cutover(ctx context.Context) error {
 	}
 	// A producer that went over to new keys just before this looks the same as one that writes them wrongly.
 	if pub.ahead > 0 && first.IsZero() {
-		message := "producers have already given " + phrase.Count(pub.ahead, "new key") + " another state than the old side has, and the cutover exempts those"
+		message := "producers have already given " + phrase.Count(pub.ahead, "new key") +
+			" another state than the old side has, and the cutover exempts those"
 		if len(l.Verifies) > 0 && !l.agreed() && !r.o.AllowLoss {
 			return refusal{cause: ahead, why: "the last verify did not pass, " + message}
 		}

@@ -139,11 +139,12 @@ func (fs *findings) addWhole(s *survey) {
 		unknown("both sides are empty, which proves nothing", "Check -b and --env, and verify once the old topic has keys.")
 	}
 	if late := s.late.Load(); late > 0 {
-		fs.add(rules.MigrateDiffers, finding.Finding{
-			Topic: fs.m.From, Cause: "after-cutover", Count: late,
-			Message: "producers wrote " + phrase.Count(late, "record") + " under old keys after the cutover",
-		})
+		fs.add(rules.MigrateDiffers, finding.Finding{Topic: fs.m.From, Cause: "after-cutover", Count: late, Message: lateWrites(late)})
 	}
+}
+
+func lateWrites(records int64) string {
+	return "producers wrote " + phrase.Count(records, "record") + " under old keys after the cutover"
 }
 
 // addCompactionLag names the time for which an overtaken record must outlive the cleaner, and returns it in milliseconds.
@@ -152,7 +153,8 @@ func (fs *findings) addCompactionLag(reading time.Duration) int64 {
 	need := (time.Hour + 10*reading).Truncate(time.Hour).Milliseconds()
 	f := finding.Finding{Topic: fs.m.To, Key: topicconfig.MinCompactionLag, Level: finding.Info, Cause: "compaction-lag"}
 	f.Want, f.Got = fmt.Sprint(need), fs.m.new.topic.Value(f.Key).Value
-	f.Message = fmt.Sprintf("beside a producer of new keys, publish needs min.compaction.lag.ms of at least %s, to read back what it overtakes; it is %s",
+	f.Message = fmt.Sprintf("beside a producer of new keys, publish needs min.compaction.lag.ms of at least %s, "+
+		"to read back what it overtakes; it is %s",
 		units.Duration(need), topicconfig.Human(f.Key, f.Got))
 	if got, _ := topicconfig.Int(f.Got); got < need {
 		f.Level = finding.Warning

@@ -45,7 +45,10 @@ var (
 	groupedCell  = regexp.MustCompile(`^-?\d{1,3}(,\d{3})+$`)
 	exponentCell = regexp.MustCompile(`^-?\d([.,]\d+)?[Ee]\+\d+$`)
 	// Words that are also names or codes, such as NA, show only as a change of kind.
-	nullWords = []string{"NULL", "null", "(null)", "[NULL]", "<null>", "<nil>", `\\N`, "NaN", "nan", "<NA>", "#N/A", "#REF!", "#VALUE!", "undefined", "None"}
+	nullWords = []string{
+		"NULL", "null", "(null)", "[NULL]", "<null>", "<nil>", `\\N`,
+		"NaN", "nan", "<NA>", "#N/A", "#REF!", "#VALUE!", "undefined", "None",
+	}
 )
 
 // find looks at the cells, in JSON, that spelled a key.

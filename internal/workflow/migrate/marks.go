@@ -6,7 +6,6 @@ import (
 	"crypto/cipher"
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -106,7 +105,8 @@ func (m marks) headers(w write, seen int64) []kgo.RecordHeader {
 	}
 	add(replay.MarkHeader, m.names[w.by])
 	add(seenHeader, strconv.AppendInt(nil, seen, 10))
-	add(originHeader, fmt.Appendf(nil, "%d@%d", w.origin.partition, w.origin.offset))
+	origin := strconv.AppendInt(make([]byte, 0, 16), int64(w.origin.partition), 10)
+	add(originHeader, strconv.AppendInt(append(origin, '@'), w.origin.offset, 10))
 	if w.by == byReemit || w.by == byRollback {
 		add(timeHeader, strconv.AppendInt(nil, w.origin.time, 10))
 	}

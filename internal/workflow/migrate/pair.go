@@ -78,8 +78,8 @@ func (p *pair) setOlds(olds []oldRecord, j judge) {
 func (p *pair) setCell(cells []cell, partitionOf func(key []byte) int32) {
 	for i, c := range cells {
 		p.latest = max(p.latest, c.latest)
-		inPlace := c.partition == partitionOf(c.key) && (p.winner == nil || sameSpelling(c.key, p.winner.newKey))
-		if inPlace && !p.live() {
+		isTarget := c.partition == partitionOf(c.key) && (p.winner == nil || sameSpelling(c.key, p.winner.newKey))
+		if isTarget && !p.live() {
 			p.cell = &cells[i]
 		} else if c.live() {
 			p.scattered = true

@@ -26,7 +26,7 @@ type reader struct {
 
 // survey reads both sides and the mapping. The caller closes the survey, also after an error.
 func (r *reader) survey(ctx context.Context, l *ledger, forRollback bool) (*survey, error) {
-	s := newSurvey(r.m, newMarks(l), r.budget)
+	s := newSurvey(r.m, l, r.budget)
 	s.forRollback = forRollback
 	s.oldLog = r.log(r.m.old)
 	s.newLog = s.oldLog

@@ -75,7 +75,8 @@ func mayPublish(b *batch, file *ledgerFile, allowLoss bool) error {
 		return refusal{cause: looksRetired, why: fmt.Sprintf("%s looks retired: it has no record and no delete of %s, which would be deleted from %s",
 			s.m.From, phrase.Count(absent.keys, "published key"), s.m.To)}
 	case absent.trimmed > 0:
-		return refusal{cause: trimmed, why: fmt.Sprintf("%s would be deleted, though %s may just have lost their records: its log no longer has those offsets",
+		return refusal{cause: trimmed, why: fmt.Sprintf(
+			"%s would be deleted, though %s may just have lost their records: its log no longer has those offsets",
 			phrase.Count(absent.trimmed, "key"), s.m.From)}
 	case b.Total() > 0 && s.doubts.damaged() > 0:
 		return damagedMapping(s)
@@ -91,7 +92,8 @@ func mayRollBack(b *batch, file *ledgerFile, allowLoss bool) error {
 	switch {
 	case allowLoss:
 	case s.absence.looksRetired():
-		return refusal{cause: looksRetired, why: fmt.Sprintf("%s looks retired, and %s knows of no retire: %s would be taken for deleted, and not restored",
+		return refusal{cause: looksRetired, why: fmt.Sprintf(
+			"%s looks retired, and %s knows of no retire: %s would be taken for deleted, and not restored",
 			s.m.From, file.path(), phrase.Count(s.absence.keys, "key"))}
 	case s.doubts.damaged() > 0:
 		return damagedMapping(s)

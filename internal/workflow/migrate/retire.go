@@ -91,7 +91,7 @@ func (r *run) retire(ctx context.Context) error {
 		return err
 	}
 	if n := r.result.Writes.Reemitted + s.late.Load(); n > 0 {
-		return refusal{cause: "late-writes", why: "producers wrote " + phrase.Count(n, "record") + " under old keys after the cutover, and those were kept"}
+		return refusal{cause: "late-writes", why: lateWrites(n) + ", and those were kept"}
 	}
 	return r.file.save(func(l *ledger) {
 		l.beginRetire()

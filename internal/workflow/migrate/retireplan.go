@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -50,7 +49,10 @@ func (rp *retirePlan) addKey(p *pair) error {
 		if p.live() && old.position == p.winner.position {
 			restored = p.cell.record
 		}
-		if err := errors.Join(rp.tryUndo(restore(old.record, restored)), rp.add(erase(old.record, reason))); err != nil {
+		if err := rp.tryUndo(restore(old.record, restored)); err != nil {
+			return err
+		}
+		if err := rp.add(erase(old.record, reason)); err != nil {
 			return err
 		}
 	}
@@ -89,7 +91,8 @@ func (rp *retirePlan) mayWrite(ledgerPath string, allowLoss bool) error {
 	case rp.unmapped > 0:
 		return refusal{cause: "unmapped", why: phrase.Count(rp.unmapped, "unmapped key") + " would be lost"}
 	case absent > 0 && hasLostRecords(s.newLog):
-		return refusal{cause: trimmed, why: fmt.Sprintf("%s would be taken for deleted, though %s may just have lost their records: its log no longer starts at 0",
+		return refusal{cause: trimmed, why: fmt.Sprintf(
+			"%s would be taken for deleted, though %s may just have lost their records: its log no longer starts at 0",
 			phrase.Count(absent, "key"), s.m.To)}
 	}
 	return rp.changes.Check(s.basis(s.m.new, allowLoss))

@@ -21,7 +21,8 @@ func (r *run) rollback(ctx context.Context) error {
 	}
 	b := newBatch(s, r.m.old)
 	defer b.close()
-	if err := r.reader.translate(ctx, s, func(c cell, _ string) error { return b.addOvertaken(c) }); err != nil {
+	err = r.reader.translate(ctx, s, func(c cell, _ string) error { return b.addOvertaken(c) })
+	if err != nil {
 		return err
 	}
 	planner := rollbackPlanner{s: s, judge: newJudge(r.m, r.file.ledger, time.Now())}

@@ -37,8 +37,8 @@ func (r *run) status(ctx context.Context) error {
 		switch g.State {
 		case unknown:
 			left++
-			f := finding.Finding{Key: g.Name, Fix: "Check that the brokers answer, and that the credentials may describe both topics and all groups. Then run it again."}
-			r.findings.addUnknown(rules.MigrateGate, f, g.Evidence)
+			fix := "Check that the brokers answer, and that the credentials may describe both topics and all groups. Then run it again."
+			r.findings.addUnknown(rules.MigrateGate, finding.Finding{Key: g.Name, Fix: fix}, g.Evidence)
 		case unmet:
 			left++
 			if r.o.RequireDone {

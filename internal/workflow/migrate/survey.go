@@ -54,8 +54,9 @@ type byNewKey struct {
 const spillsAtOnce = 10
 
 // newSurvey returns a survey of which nothing is read yet. The caller closes it.
-func newSurvey(m *sides, marks marks, budget keytable.Budget) *survey {
-	s := &survey{m: m, marks: marks, budget: budget, problems: problems{}, absence: newAbsence()}
+func newSurvey(m *sides, l *ledger, budget keytable.Budget) *survey {
+	s := &survey{m: m, marks: newMarks(l), budget: budget, problems: problems{}}
+	s.absence = absence{firstLive: map[int32]int64{}, lastCopied: map[int32]int64{}}
 	s.byOld = byOldKey{
 		cells: newCells(budget),
 		saved: keytable.NewSpill(budget, cellFields),
@@ -70,6 +71,8 @@ func newSurvey(m *sides, marks marks, budget keytable.Budget) *survey {
 		absent: keytable.NewSpill(budget, absentKeyFields),
 		rows:   keytable.NewSpill(budget, rowFields),
 	}
+	// A rollback uses such a row only if it is the only one.
+	s.byNew.rows.Reduce = func(rows []mappingRow) []mappingRow { return rows[:min(len(rows), 2)] }
 	return s
 }
 

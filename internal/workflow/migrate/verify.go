@@ -30,12 +30,13 @@ func (r *run) verify(ctx context.Context) error {
 		v.Verdict = finding.Decide(found, finding.Error)
 	}
 	v.Time = time.Now().UTC()
-	return cmp.Or(r.file.save(func(l *ledger) { l.Verifies = append(l.Verifies, v) }), err)
+	failed := r.file.save(func(l *ledger) { l.Verifies = append(l.Verifies, v) })
+	return cmp.Or(failed, err)
 }
 
 // compare judges old against new, and after the cutover the target against its own source too.
 func (r *run) compare(ctx context.Context) error {
-	c := newComparison(r.reader, r.file.ledger)
+	c := &comparison{reader: r.reader, ledger: r.file.ledger, differences: problems{}}
 	err := c.run(ctx, recheck.Loop{Settle: r.o.Settle, Announce: func(keys int64) {
 		r.o.Progress(fmt.Sprintf("rechecking %s in %s", phrase.Count(keys, "key"), r.o.Settle))
 	}})
