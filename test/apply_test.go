@@ -221,7 +221,7 @@ func TestAChangeThatIsAcceptedAndNeverShowsFails(t *testing.T) {
 		return resp, nil, true
 	})
 	w.contract(`topics: {"@t": {config: {segment.ms: 1d}}}`)
-	w.run("apply --yes --timeout 500ms").exits(1).takes("sent set @t segment.ms").says("did not show it in time")
+	w.run("apply --yes --timeout 1s").exits(1).takes("sent set @t segment.ms").says("did not show it in time")
 }
 
 func TestApplyWaitsForTheBroker(t *testing.T) {

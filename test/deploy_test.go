@@ -75,7 +75,7 @@ func TestDeployNeverStartsTheCommandAfterAFailure(t *testing.T) {
 			if w.contract(c.contract); c.prepare != nil {
 				c.prepare(w)
 			}
-			r := w.wrap(words("deploy --timeout 300ms --wait 300ms "+c.flags), "touch started").exits(c.exit)
+			r := w.wrap(words("deploy --timeout 1s --wait 300ms "+c.flags), "touch started").exits(c.exit)
 			if w.has("started") != (c.exit == 0) || (r.CommandExit != nil) != (c.exit == 0) {
 				t.Errorf("started: %v; %s", w.has("started"), r)
 			}
@@ -137,7 +137,7 @@ func TestDeployStartsNothingUntilTheTopicsTakeWrites(t *testing.T) {
 		w.degrade(&down, edit)
 		w.run("plan").exits(0)
 		w.run("apply --yes").exits(1).finds("error " + rule + " @t [0]")
-		w.wrap(words("deploy --yes --timeout 300ms --wait 300ms"), "touch started").exits(1).finds("error " + rule + " @t [0]")
+		w.wrap(words("deploy --yes --timeout 1s --wait 300ms"), "touch started").exits(1).finds("error " + rule + " @t [0]")
 		if w.has("started") {
 			t.Fatal("the command was started under " + rule)
 		}

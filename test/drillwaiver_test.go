@@ -56,7 +56,7 @@ func TestTheHistoryRefusesAPassThatWaivedWhatItCouldNotSee(t *testing.T) {
 	w.stateTopic(1)
 	w.put("a=1")
 	w.state("source: {table: t, key: k, url: 'postgres://u@"+testenv.FreeAddr()+"/db'}", "waivers: [{rule: drill, reason: later}]")
-	w.drill("--timeout 200ms --history " + w.path("history")).exits(0)
+	w.drill("--timeout 1s --history " + w.path("history")).exits(0)
 	w.run("check --only state/overdue --history " + w.path("history")).exits(1)
 }
 

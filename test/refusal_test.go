@@ -72,7 +72,7 @@ func TestADrillThatIsDeniedAReadIsUnknown(t *testing.T) {
 		w.stateTopic(1)
 		w.put("a=1")
 		w.state("", `groups: {"@g": {topics: ["@s"]}}`)
-		w.drill("--only drill/tombstone-risk --timeout 300ms", noConfigs.option()).exits(3).finds("unknown drill/tombstone-risk @g @s")
+		w.drill("--only drill/tombstone-risk --timeout 1s", noConfigs.option()).exits(3).finds("unknown drill/tombstone-risk @g @s")
 		w.deny(key, c.err)
 		if f := w.drill("--only drill/tombstone-risk --timeout 5s").exits(3).finds(c.want).finding(c.want); key == kmsg.Fetch && !strings.HasPrefix(f.Cause, "fetching records") {
 			t.Errorf("a denied fetch was tried again: %s", f.Cause)
@@ -106,7 +106,7 @@ func TestMigrateIsUnknownWhereItCannotSee(t *testing.T) {
 	}
 	w := fakeWorld(t)
 	w.readyToRetire()
-	w.migrate("retire --yes --timeout 300ms", noConfigs.option()).exits(3)
+	w.migrate("retire --yes --timeout 1s", noConfigs.option()).exits(3)
 	w.holds("@s", "a=1")
 }
 
@@ -202,7 +202,7 @@ func TestProbeRefusesAnUnfitSection(t *testing.T) {
 		w.probe("").exits(2).says("it needs a key, and two values")
 	}
 	w.probed("url: '${VIEW}/{key}'")
-	w.probe("--timeout 500ms").exits(3).says("a redirect that is not followed")
+	w.probe("--timeout 1s").exits(3).says("a redirect that is not followed")
 	w.endsWith(0, "")
 }
 

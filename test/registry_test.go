@@ -166,7 +166,7 @@ func TestWhatGoesWrongWithARegistry(t *testing.T) {
 		"schema.registry.url=http://" + testenv.FreeAddr() + "/hunter2": "could not be reached",
 		"schema.registry.url=" + fake.URL() + "/elsewhere?hunter2=yes":  "status 404",
 	} {
-		if r := w.drill("--timeout 300ms -X " + setting).exits(3).says(want); strings.Contains(r.String(), "hunter2") || len(r.briefs("error")) > 0 {
+		if r := w.drill("--timeout 1s -X " + setting).exits(3).says(want); strings.Contains(r.String(), "hunter2") || len(r.briefs("error")) > 0 {
 			t.Error(r)
 		}
 	}

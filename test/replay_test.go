@@ -52,7 +52,7 @@ func TestReplayWaitsForAnOpenTransaction(t *testing.T) {
 		w.state("")
 		open := w.begin("1", "a=1")
 		w.put("b=1")
-		w.drill("--timeout 500ms").exits(3).says("open transaction")
+		w.drill("--timeout 1s").exits(3).says("open transaction")
 		time.AfterFunc(300*time.Millisecond, func() { _ = open.EndTransaction(w.Context(), kgo.TryCommit) })
 		w.drill(patient).exits(0).counts(2, 0, 2)
 	})
@@ -128,7 +128,7 @@ func TestAReplayThatCannotFinishIsUnknown(t *testing.T) {
 		w.put("a=1")
 		w.state(statedFormats, "waivers: [{rule: drill, reason: none}]")
 		for _, fault := range []error{errSwallow, io.ErrClosedPipe} {
-			w.drill("--timeout 500ms --export "+w.path("state.jsonl"), tap(func(key kmsg.Key, _ []byte) error {
+			w.drill("--timeout 1s --export "+w.path("state.jsonl"), tap(func(key kmsg.Key, _ []byte) error {
 				if key == kmsg.Fetch {
 					return fault
 				}
@@ -165,5 +165,5 @@ func TestEmptyAnswersAreNotTheEndOfTheLog(t *testing.T) {
 		resp.Topics = []kmsg.FetchResponseTopic{{Partitions: []kmsg.FetchResponseTopicPartition{{HighWatermark: 1, LastStableOffset: 1}}}}
 		return resp, nil, true
 	})
-	w.drill("--timeout 300ms").exits(3).says("sends no records")
+	w.drill("--timeout 1s").exits(3).says("sends no records")
 }

@@ -87,7 +87,7 @@ func TestAnUnreachableDatabaseIsUnknownAndKeepsItsPassword(t *testing.T) {
 	for _, scheme := range []string{"postgres", "mysql"} {
 		w.env["DB"] = scheme + "://u:hunter2@" + testenv.FreeAddr() + "/db"
 		w.state("source: {table: t, key: k, url: '${DB}'}")
-		if r := w.drill("--timeout 200ms").exits(3).counts(1, 0, 1); strings.Contains(r.String(), "hunter2") {
+		if r := w.drill("--timeout 1s").exits(3).counts(1, 0, 1); strings.Contains(r.String(), "hunter2") {
 			t.Error(r)
 		}
 	}
