@@ -220,14 +220,14 @@ func (s suite) contents(t *testing.T) (all string) {
 	if files == nil {
 		t.Fatal("a store that is no file needs Fixture.Contents")
 	}
-	dir := filepath.Dir(files[0])
-	entries, err := os.ReadDir(dir)
-	Must(t, err)
-	for _, entry := range entries {
-		data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		Must(t, err)
-		all += entry.Name() + "\n" + string(data)
-	}
+	Must(t, filepath.WalkDir(filepath.Dir(files[0]), func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		all += path + "\n" + string(data)
+		return err
+	}))
 	return all
 }
 

@@ -3,6 +3,9 @@ package schemes
 
 import (
 	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/topicguard/topicguard/internal/base/mistake"
@@ -29,7 +32,7 @@ type kind struct {
 	// A kind has open or, if it is a SQL database, sql. Only the latter can be asked for a Presence.
 	open func(context.Context, source.Config) (source.Source, error)
 	sql  func(source.Config) (*sqldb.Engine, error)
-	// files is set where a store is more files than the one at its path.
+	// files is set where a store has files beside the file or folder at its path. No output may replace them.
 	files func(path string) []string
 	// records is set for a source of whole records, which needs no key columns.
 	records bool
@@ -101,5 +104,13 @@ func Files(l source.Location) []string {
 	if l.Path == "" || l.Kind == source.Topic {
 		return nil
 	}
-	return []string{l.Path}
+	// A store may be a folder. What cannot be listed cannot be read as the source either.
+	files := []string{l.Path}
+	_ = fs.WalkDir(os.DirFS(l.Path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, filepath.Join(l.Path, name))
+		}
+		return nil
+	})
+	return files
 }

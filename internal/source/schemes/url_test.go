@@ -3,6 +3,7 @@ package schemes_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,4 +75,14 @@ func TestHintsComeFromTheTable(t *testing.T) {
 	}
 	_, err := schemes.OpenPresence(t.Context(), c, "a")
 	sourcetest.WantError(t, err, true, "use postgres://, mysql://, sqlite:PATH, ")
+}
+
+func TestAFolderIsAllOfItsFiles(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, "a", "1.json")
+	sourcetest.Must(t, os.Mkdir(filepath.Dir(file), 0o700))
+	sourcetest.Must(t, os.WriteFile(file, nil, 0o600))
+	if got := schemes.Files(source.Location{Path: dir}); !slices.Contains(got, file) {
+		t.Errorf("got %q", got)
+	}
 }

@@ -30,7 +30,7 @@ type origin struct {
 func originOf(spec contract.Source, o Options) origin {
 	declared, err := spec.Expand(o.Getenv)
 	location := schemes.Parse(declared, spec.Dir)
-	from := origin{location: location, given: spec.URL != "", err: err, buffer: keytable.SourceBuffer(o.Memory)}
+	from := origin{location: location, given: spec.URL != "", err: err, buffer: keytable.NewBudget(o.Memory, 1, openSpills).Source}
 	// Where --source replaces a database, the contract's fields name that database's columns.
 	if location.Kind == source.Topic {
 		from.mapped = spec.Fields
