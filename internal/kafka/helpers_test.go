@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"regexp"
 	"sync"
@@ -16,6 +17,11 @@ import (
 
 	"github.com/topicguard/topicguard/internal/kafka/embedded"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // these tests mostly wait for a timeout
+	m.Run()
+}
 
 // A stage is a broker, and the edits that are made to its responses.
 type stage struct {
