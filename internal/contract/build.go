@@ -19,6 +19,7 @@ func build(root *Node) (*Contract, error) {
 	c := &Contract{
 		topicPrefix: root.Get("prefix", "topics").Text(),
 		groupPrefix: root.Get("prefix", "groups").Text(),
+		Clusters:    buildClusters(root.Get("clusters")),
 		Cluster: Cluster{
 			ID:      stated(cluster.Get("id"), asText),
 			Disk:    stated(cluster.Get("disk"), units.Bytes),

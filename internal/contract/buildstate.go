@@ -51,6 +51,7 @@ func buildState(n *Node, topicPrefix string) (*State, error) {
 			Recovery:  statedOr(tombstones.Get("recovery"), units.Period, 0),
 		},
 		Source: buildSource(n.Get("source"), topicPrefix),
+		Repair: buildRepair(n.Get("repair")),
 		Gates: Gates{
 			Mismatches: stated(gates.Get("mismatches"), units.Int).Value,
 			KeyCount:   statedOr(gates.Get("key_count"), units.Percent, 0.001),
@@ -71,10 +72,10 @@ func buildState(n *Node, topicPrefix string) (*State, error) {
 			s.Source.Key = append(s.Source.Key, Pair{column, column})
 		}
 	}
-	if problem := s.problem(); problem != "" {
+	if problem := cmp.Or(s.problem(), s.Repair.problem()); problem != "" {
 		return nil, n.pos.errorf("state: %s", problem)
 	}
-	return s, nil
+	return s, s.addCopies(n.Get("copies"), topicPrefix)
 }
 
 func buildSchema(n *Node) Schema {
@@ -94,7 +95,7 @@ func buildSource(n *Node, topicPrefix string) Source {
 		URL: n.Get("url").Text(), TopicPrefix: topicPrefix,
 		Table: n.Get("table").Text(), Where: n.Get("where").Text(), Query: n.Get("query").Text(),
 		Key: n.Get("key").pairs(), Fields: n.Get("fields").pairs(),
-		NullAs: stated(n.Get("null_as"), asText),
+		Keys: n.Get("keys").Text(), NullAs: stated(n.Get("null_as"), asText),
 	}
 	if url := n.Get("url"); url.stated() {
 		s.Dir = filepath.Dir(url.pos.File)

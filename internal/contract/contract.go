@@ -17,6 +17,7 @@ import (
 type Contract struct {
 	Envs       []string
 	Cluster    Cluster
+	Clusters   map[string]OtherCluster
 	Topics     []*Topic // by name
 	Groups     []*Group // by name
 	Waivers    []Waiver

@@ -33,6 +33,7 @@ var (
 			"cluster":     checked("The cluster whose topics are taken, where the files have several.", notEmpty, "string", "number"),
 			"owner_label": checked("The label that names a topic's owner. Default: owner, or else team.", notEmpty, "string"),
 		}),
+		"clusters":   clustersShape,
 		"profiles":   named("Settings that topics share.", profileShape),
 		"topics":     named("Topics by name. What is not stated is not judged.", topicShape),
 		"groups":     named("Consumer groups by id.", groupShape),
@@ -84,15 +85,9 @@ var (
 			"bootstrap": duration("The longest bootstrap."),
 			"recovery":  duration("The time to recover from an incident."),
 		}),
-		"source": object("The truth to compare with.", fields{
-			"url":     checked("postgres://, mysql://, sqlite:PATH, kafka:TOPIC, or a .csv or .jsonl path. ${VAR} is expanded.", notEmpty, "string"),
-			"table":   text("The table."),
-			"where":   text("An SQL condition on the table."),
-			"query":   text("A select, in place of a table."),
-			"key":     columnsShape("The key's columns, or a structured key's field: column."),
-			"fields":  columnsShape("Value field or JSON Pointer: column. Unset: every other column, under its own name."),
-			"null_as": text("The CSV cell that stands for null."),
-		}),
+		"source": object("The truth to compare with.", sourceFields),
+		"copies": named("Stores that are built from the topic, by name. Each takes what source takes.", object("", sourceFields)),
+		"repair": repairShape,
 		"gates": object("The limits that a drill and a probe are held to.", fields{
 			"mismatches":  number("How many keys may be missing or different. Default 0.", 0, math.MaxInt64),
 			"key_count":   readable("How far the two sides' key counts may differ. Default 0.1%.", units.Percent, "integer"),
@@ -104,6 +99,17 @@ var (
 		}),
 		"probe": probeShape,
 	})
+
+	sourceFields = fields{
+		"url":     checked("postgres://, mysql://, sqlite:PATH, kafka:TOPIC, or a .csv or .jsonl path. ${VAR} is expanded.", notEmpty, "string"),
+		"table":   text("The table."),
+		"where":   text("An SQL condition on the table."),
+		"query":   text("A select, in place of a table."),
+		"key":     columnsShape("The key's columns, or a structured key's field: column."),
+		"fields":  columnsShape("Value field or JSON Pointer: column. Unset: every other column, under its own name."),
+		"null_as": text("The CSV cell that stands for null."),
+		"keys":    checked("The pattern of a Redis store's keys, as in customer:{key}.", notEmpty, "string"),
+	}
 
 	groupShape = object("", fields{
 		"owner":  text("The team or service that answers for it."),

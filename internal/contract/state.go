@@ -16,6 +16,8 @@ type State struct {
 	Value      Value
 	Tombstones Tombstones
 	Source     Source
+	Copies     []Copy // by name
+	Repair     Repair
 	Gates      Gates
 	Probe      *Probe // nil if no key is reserved
 	// Defaulted says which formats the section leaves out, which a drill may then detect.
@@ -118,6 +120,7 @@ type Source struct {
 	Dir                 string // where a relative path starts
 	TopicPrefix         string // for kafka:TOPIC
 	Table, Where, Query string
+	Keys                string // the pattern of a Redis store's keys
 	Key, Fields         []Pair
 	NullAs              Stated[string]
 }

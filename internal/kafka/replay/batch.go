@@ -84,8 +84,11 @@ func (c *cursor) read(ctx context.Context, p *kmsg.FetchResponseTopicPartition) 
 				delete(aborted, b.ProducerID)
 			}
 		case b.Attributes&transactional != 0 && aborted[b.ProducerID]:
+			if err := c.deliverAborted(ctx, &b); err != nil {
+				return err
+			}
 		default:
-			if err := c.deliver(ctx, &b); err != nil {
+			if err := c.deliver(ctx, &b, c.sink.Record); err != nil {
 				return err
 			}
 			c.skipTo(min(last+1, c.end))
@@ -117,7 +120,14 @@ func isAbortMarker(b *kmsg.RecordBatch) bool {
 	return b.NumRecords > 0 && r.ReadFrom(b.Records) == nil && len(r.Key) >= 4 && binary.BigEndian.Uint16(r.Key[2:]) == 0
 }
 
-func (c *cursor) deliver(ctx context.Context, b *kmsg.RecordBatch) error {
+func (c *cursor) deliverAborted(ctx context.Context, b *kmsg.RecordBatch) error {
+	if c.sink.Aborted == nil {
+		return nil
+	}
+	return c.deliver(ctx, b, c.sink.Aborted)
+}
+
+func (c *cursor) deliver(ctx context.Context, b *kmsg.RecordBatch, take func(*Record) error) error {
 	data, err := c.batches.decompress(b)
 	if err != nil {
 		return c.damaged(err)
@@ -144,7 +154,7 @@ func (c *cursor) deliver(ctx context.Context, b *kmsg.RecordBatch) error {
 		}
 		c.skipTo(r.Offset)
 		c.position++
-		if err := c.sink.Record(r); err != nil {
+		if err := take(r); err != nil {
 			return err
 		}
 	}

@@ -33,6 +33,8 @@ type Record struct {
 // A Sink takes the records of one partition, in order.
 type Sink struct {
 	Record func(*Record) error
+	// Aborted, if set, takes the records of aborted transactions, which read_uncommitted consumers see.
+	Aborted func(*Record) error
 	// Gap, if set, is told of the offsets from first to last, at which the log has nothing any more.
 	Gap func(first, last int64)
 }

@@ -122,5 +122,14 @@ var underDebezium = map[Cause]struct{ text, fix string }{
 // Rule returns the id of the rule that the cause breaks.
 func (c Cause) Rule() string { return causes[c].rule }
 
+// BlamesContract reports whether the cause points at the contract or the source, so that writing to the topic would be no cure.
+func (c Cause) BlamesContract() bool {
+	switch c {
+	case StaleByContract, MissingByContract, NullCell, NamedOtherwise, Encoded, Enveloped, Duplicate, Keyless:
+		return true
+	}
+	return false
+}
+
 // ID returns the cause's name in reports.
 func (c Cause) ID() string { return causes[c].id }

@@ -44,10 +44,17 @@ type Copy struct {
 	keytable.Entry
 	// Key is nil if the log no longer has the record. A header that names a schema is joined to Key or Value.
 	Key, Value []byte
+	Headers    []Header
 	// Written is the record's timestamp. Horizon is its delete horizon, or 0. Both are in milliseconds.
 	Written, Horizon int64
 	// Stands marks the one to keep, where a key's copies are at odds.
 	Stands bool
+}
+
+// A Header is one of a record's headers.
+type Header = struct {
+	Key   string
+	Value []byte
 }
 
 // Expiry is the earliest time at which the cleaner may remove a tombstone. Its first pass sets the horizon.
@@ -63,6 +70,10 @@ func CopyFields(c *keytable.Codec, v *Copy) {
 	c.Entry(&v.Entry)
 	c.Bytes(&v.Key)
 	c.Bytes(&v.Value)
+	keytable.List(c, &v.Headers, func(c *keytable.Codec, h *Header) {
+		c.String(&h.Key)
+		c.Bytes(&h.Value)
+	})
 	keytable.Int(c, &v.Written)
 	keytable.Int(c, &v.Horizon)
 	c.Bool(&v.Stands)

@@ -92,8 +92,12 @@ func (t *Topic) Fetch(ctx context.Context, w *Wanted, out Records) error {
 			}
 			t.reading.joinHeaders(r)
 			identity, _ := keys.Record(r.Key)
-			place := keytable.Entry{Partition: r.Partition, Offset: r.Offset}
-			return out.Add(keytable.IDOf(identity), compare.Copy{Entry: place, Key: r.Key, Value: r.Value, Written: r.Timestamp, Horizon: r.Horizon})
+			c := compare.Copy{Key: r.Key, Value: r.Value, Written: r.Timestamp, Horizon: r.Horizon}
+			c.Partition, c.Offset = r.Partition, r.Offset
+			for _, h := range r.Headers {
+				c.Headers = append(c.Headers, h)
+			}
+			return out.Add(keytable.IDOf(identity), c)
 		}}
 	})
 }

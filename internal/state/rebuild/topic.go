@@ -39,11 +39,13 @@ func Limiter(perSecond int) *rate.Limiter {
 // Close frees the table.
 func (t *Topic) Close() { t.Table.Close() }
 
-// An Observer is shown what is read of one partition. Either function may be nil.
+// An Observer is shown what is read of one partition. Each function may be nil.
 type Observer struct {
 	// Record is given a nil entry for a record that does not go into the table.
 	Record func(*replay.Record, *keytable.Entry) error
-	Gap    func(first, last int64)
+	// Aborted and Gap are as in a replay.Sink.
+	Aborted func(*replay.Record) error
+	Gap     func(first, last int64)
 }
 
 // CatchUp reads on to the end of the log. Observe, if set, is called as replay.Log.Advance calls its function.
@@ -54,7 +56,7 @@ func (t *Topic) CatchUp(ctx context.Context, observe func(partition int32) Obser
 			observer = observe(partition)
 		}
 		entryOf := t.reading.entries(len(t.Log.Ends))
-		return replay.Sink{Gap: observer.Gap, Record: func(r *replay.Record) error {
+		return replay.Sink{Aborted: observer.Aborted, Gap: observer.Gap, Record: func(r *replay.Record) error {
 			e, err := entryOf(r)
 			if err == nil && observer.Record != nil {
 				err = observer.Record(r, e)

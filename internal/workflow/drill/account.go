@@ -25,6 +25,7 @@ type account struct {
 	rules    rules.Selection
 	lines    io.Writer // nil without --differences
 	compared bool
+	follower Follower
 
 	mu       sync.Mutex // partitions are replayed side by side
 	tally    compare.Tally
@@ -50,6 +51,9 @@ func (a *account) addUnrested(verdict recheck.Verdict, d compare.Difference) {
 
 // see takes each record of the replay. It minds those without a key, or else those of the key that --key names.
 func (a *account) see(r *replay.Record, e *keytable.Entry) error {
+	if a.follower != nil {
+		a.follower.Record(r, e)
+	}
 	if a.story == nil && r.Key != nil || a.story != nil && e == nil {
 		return nil
 	}
@@ -92,6 +96,11 @@ type listedCopy struct {
 
 // add counts a difference, and lists it. One whose rule is skipped still counts, since rules share a gate.
 func (a *account) add(d compare.Difference) error {
+	if a.follower != nil {
+		if err := a.follower.Found(d); err != nil {
+			return err
+		}
+	}
 	l := line{Topic: a.topic, Rule: d.Cause.Rule(), Cause: d.Cause.ID(), Example: a.example(d)}
 	a.tally.Add(d, l.Example)
 	if d.Scattered() {

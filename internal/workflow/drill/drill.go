@@ -45,6 +45,9 @@ type Options struct {
 	// Rebuild runs the user's own bootstrap, and returns its exit code.
 	Rebuild func(context.Context) (int, error)
 
+	// Follower, if set, is shown what the drill of its one topic reads and finds.
+	Follower Follower
+
 	Progress func(string)
 	// Meter shows a long stage until stop is called. A total of 0 is not known.
 	Meter func(label string, read func() (done, total int64)) (stop func())

@@ -16,6 +16,7 @@ import (
 	"github.com/topicguard/topicguard/internal/state/compare"
 	"github.com/topicguard/topicguard/internal/state/keytable"
 	"github.com/topicguard/topicguard/internal/state/rebuild"
+	"github.com/topicguard/topicguard/internal/state/recheck"
 	"github.com/topicguard/topicguard/internal/state/scan"
 )
 
@@ -29,7 +30,9 @@ type run struct {
 	gates  gates
 
 	budget   keytable.Budget
+	codecs   decode.Codecs
 	decoders *scan.Decoders
+	stage    recheck.Stage
 	rebuilt  *rebuild.Topic
 	source   scan.Reader // nil without one
 	account  *account
@@ -78,6 +81,7 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 		r.lagging = r.gates.judgeCleaner(r.partitions)
 		r.gates.judgeGroups(ctx, r.k, groups, r.partitions)
 	}
+	r.handOver(ctx)
 	return nil
 }
 
@@ -88,6 +92,7 @@ func (r *run) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.codecs = codecs
 	r.figures.KeyFormat, r.figures.ValueFormat = string(state.Key.Format), string(state.Value.Format)
 	r.figures.Envelope = string(state.Value.Envelope)
 
@@ -129,6 +134,7 @@ func (r *run) start(src source.Source, decoders *scan.Decoders) {
 		OldDeletesEnd: r.gates.oldDeletesEnd(),
 	}
 	r.account = &account{display: shown, topic: r.topic.Name, seen: r.gates.seen, rules: r.o.Rules, lines: r.o.Differences, compared: src != nil}
+	r.account.follower = r.o.Follower
 	if r.o.Key != nil {
 		reading.Only = shown.onlyKey(*r.o.Key)
 		r.account.story = &story{display: shown}

@@ -69,10 +69,14 @@ func (r *run) replay(ctx context.Context) error {
 	err := r.rebuilt.CatchUp(ctx, func(id int32) rebuild.Observer {
 		addPartitions()
 		p := r.partitions[id]
-		return rebuild.Observer{Gap: p.gap, Record: func(record *replay.Record, e *keytable.Entry) error {
+		observer := rebuild.Observer{Gap: p.gap, Record: func(record *replay.Record, e *keytable.Entry) error {
 			p.record(record)
 			return r.account.see(record, e)
 		}}
+		if r.o.Follower != nil {
+			observer.Aborted = r.o.Follower.Aborted
+		}
+		return observer
 	})
 	if err != nil {
 		return err
@@ -141,6 +145,7 @@ func (r *run) recheck(ctx context.Context, suspects *compare.Suspects, replayed 
 	if slices.ContainsFunc(r.partitions, func(p *partition) bool { return p.latest >= recent }) {
 		stage.WatchUntil = replayed.Add(min(r.o.Settle, busyWatch))
 	}
+	r.stage = stage
 	totals, err := stage.Run(ctx, suspects)
 	unrested := r.account.unrested
 	r.figures.Rechecked, r.figures.InFlight = totals.Rechecked, unrested[recheck.InFlight].count
