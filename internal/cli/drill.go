@@ -26,6 +26,9 @@ type drillFlags struct {
 
 	memory, key, keyFormat, valueFormat   string
 	export, differences, history, rebuild string
+
+	copies []string
+	picks  []drill.Pick
 }
 
 func (sys System) drill() *cobra.Command {
@@ -36,10 +39,13 @@ func (sys System) drill() *cobra.Command {
 		Long: `Rebuild a state topic from its first offset, and compare every key with its source.
 
 With no topic named, it drills every topic that has a state section. Without a source it still
-reports the figures and the topic's own faults, and needs no contract. It only reads.`,
+reports the figures and the topic's own faults, and needs no contract. It only reads.
+
+With --copy, the topic is the truth, and a cache, an index or a mirror is compared with it.`,
 		Example: `  topicguard drill customer-preference -b localhost:9092
   topicguard drill -b localhost:9092 --history drills/
   topicguard drill customer-preference -b localhost:9092 --key acme:42
+  topicguard drill customer-preference -b localhost:9092 --copy all
   topicguard drill customer-preference -b localhost:9092 --rebuild ./bootstrap.sh --source sqlite:store.db`,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if cmd.Flags().Changed("key") {
@@ -54,7 +60,7 @@ reports the figures and the topic's own faults, and needs no contract. It only r
 	}
 	flags, formats := cmd.Flags(), strings.Join(contract.Formats, ", ")
 	f.register(flags)
-	flags.StringVar(&f.o.Source, "source", "", "compare with this `url` or file in place of the contract's")
+	flags.StringVar(&f.o.Source, "source", "", "compare with this `url` or file in place of the contract's; - is JSON Lines on standard input")
 	flags.StringVar(&f.keyFormat, "key-format", "", "the keys' `format`: "+formats)
 	flags.StringVar(&f.valueFormat, "value-format", "", "the values' `format`: "+formats)
 	flags.StringVar(&f.o.Envelope, "envelope", "", "the `kind` of envelope around the rows: "+strings.Join(contract.Envelopes, ", "))
@@ -63,6 +69,7 @@ reports the figures and the topic's own faults, and needs no contract. It only r
 	flags.IntVar(&f.o.Rate, "rate", 0, "read at most so many `records` and rows a second on each side")
 	flags.StringVar(&f.key, "key", "", "tell this one `key`'s history on both sides, with its values")
 	flags.BoolVar(&f.o.ShowData, "show-data", false, "put keys and values in examples and in --differences")
+	flags.StringArrayVar(&f.copies, "copy", nil, "compare this `copy` with the topic: NAME, all or NAME=URL, repeatable")
 	flags.StringVar(&f.export, "export", "", "write the rebuilt state to this JSON Lines `file`")
 	flags.StringVar(&f.differences, "differences", "", "list every difference in this JSON Lines `file`")
 	flags.StringVar(&f.history, "history", "", "keep each run in this `folder`, and judge against the earlier ones")
@@ -81,8 +88,14 @@ func (f *drillFlags) load(sys System, names []string) (*contract.Contract, error
 	if c, err = drill.Select(c, names); err != nil {
 		return nil, err
 	}
+	if err := f.pickCopies(c, len(names) > 0); err != nil {
+		return nil, err
+	}
+	if err := f.reachStores(sys, c); err != nil {
+		return nil, err
+	}
 	switch f.o.Rules = sel; {
-	case !sel.Judges("drill", c):
+	case !sel.Judges(f.job(), c):
 		return nil, errNothingToJudge
 	case len(c.Topics) > 1 && (f.o.Source != "" || f.export != "" || f.o.Key != nil):
 		return nil, errors.New("--source, --export and --key are for one topic: name it")
@@ -139,16 +152,16 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 	}
 	defer sys.capHeap(f.o.Memory)()
 
-	result, err := drill.Run(ctx, k, c, f.o)
+	result, err := f.drill(ctx, k, c)
 	if !result.Judged || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
 	err = errors.Join(err, export(result.Exported), differences(result.Finished > 0))
-	if f.differences != "" && result.Finished > 0 && result.Finished < len(c.Topics) {
+	if f.differences != "" && result.Finished > 0 && result.Finished < max(len(c.Topics), len(f.picks)) {
 		sys.say("--differences is not complete for the topics whose drill did not finish")
 	}
 	r := report.New("drill", c, result.Snapshot, f.o.Rules, result.Findings, f.out.level())
-	r.History = f.o.History
+	r.History, r.Scope.Skipped = f.o.History, f.o.Rules.Skipped(f.job())
 	r.Drills, r.Scope.NotAsked, r.CommandExit = result.Drills, result.NotAsked, result.RebuildExit
 	if err != nil {
 		// One topic's mistake is exit 2, and the results of the others are still written.

@@ -82,6 +82,11 @@ func (sys System) inputsOf(cmd *cobra.Command, args []string) []string {
 	for _, url := range given(cmd, "source") {
 		paths = append(paths, schemes.Files(schemes.Parse(url, ""))...)
 	}
+	for _, spec := range given(cmd, "copy") {
+		if _, url, _ := strings.Cut(spec, "="); url != "" {
+			paths = append(paths, schemes.Files(schemes.Parse(url, ""))...)
+		}
+	}
 	for _, dir := range given(cmd, "history") {
 		runs, _ := history.Files(dir) // opening the history reports it
 		paths = append(paths, runs...)
@@ -129,6 +134,11 @@ func (sys System) contractInputs(cmd *cobra.Command) (paths []string) {
 	}
 	if c, err := scope.parse(files); err == nil {
 		paths, sources = append(paths, migrate.Files(c)...), append(sources, c.Sources()...)
+		for _, other := range c.Clusters {
+			if !isPipe(other.Config) {
+				paths = append(paths, clientconf.Files(other.Config, nil)...)
+			}
+		}
 	}
 	for _, s := range sources {
 		url, _ := s.Expand(sys.Getenv)

@@ -75,7 +75,7 @@ func buildState(n *Node, topicPrefix string) (*State, error) {
 	if problem := cmp.Or(s.problem(), s.Repair.problem()); problem != "" {
 		return nil, n.pos.errorf("state: %s", problem)
 	}
-	return s, s.addCopies(n.Get("copies"), topicPrefix)
+	return s, s.addCopies(n, topicPrefix)
 }
 
 func buildSchema(n *Node) Schema {
@@ -95,12 +95,12 @@ func buildSource(n *Node, topicPrefix string) Source {
 		URL: n.Get("url").Text(), TopicPrefix: topicPrefix,
 		Table: n.Get("table").Text(), Where: n.Get("where").Text(), Query: n.Get("query").Text(),
 		Key: n.Get("key").pairs(), Fields: n.Get("fields").pairs(),
-		Keys: n.Get("keys").Text(), NullAs: stated(n.Get("null_as"), asText),
+		NullAs: stated(n.Get("null_as"), asText),
 	}
 	if url := n.Get("url"); url.stated() {
 		s.Dir = filepath.Dir(url.pos.File)
 	}
-	return s
+	return s.withKeys(n.Get("keys"))
 }
 
 // problem returns what is wrong between the section's fields, or "".

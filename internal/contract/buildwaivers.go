@@ -27,6 +27,7 @@ func buildWaiver(n *Node) Waiver {
 		Key:    n.Get("key").Text(),
 		Owner:  n.Get("owner").Text(),
 		Cause:  n.Get("cause").Text(),
+		Copy:   n.Get("copy").Text(),
 		Want:   value("want"),
 		Got:    value("got"),
 		Reason: n.Get("reason").Text(),

@@ -129,7 +129,7 @@ type Group struct {
 // A Waiver excuses the findings that match all of its non-empty globs, and have the values that it names.
 type Waiver struct {
 	Rule, Topic, Group, Key, Owner string
-	Cause                          string
+	Cause, Copy                    string
 	Want, Got                      *string // nil for any
 	Partitions                     []int32 // sorted; nil for any
 	Reason                         string

@@ -108,7 +108,7 @@ var (
 		"key":     columnsShape("The key's columns, or a structured key's field: column."),
 		"fields":  columnsShape("Value field or JSON Pointer: column. Unset: every other column, under its own name."),
 		"null_as": text("The CSV cell that stands for null."),
-		"keys":    checked("The pattern of a Redis store's keys, as in customer:{key}.", notEmpty, "string"),
+		"keys":    readable("The pattern of a Redis store's keys, as in customer:{key}.", parseTemplate),
 	}
 
 	groupShape = object("", fields{
@@ -127,6 +127,7 @@ var (
 		"group":      checked("A glob for the group.", notEmpty, "string", "number"),
 		"key":        checked("A glob for the config key.", notEmpty, "string"),
 		"owner":      checked("A glob for the owner.", notEmpty, "string", "number"),
+		"copy":       checked("A glob for the copy that the finding is about.", notEmpty, "string"),
 		"cause":      checked("A glob for the finding's cause. With another cause, it is a new finding.", notEmpty, "string"),
 		"want":       checked("The declared value, as the finding has it. With another, it is a new finding.", nil, "string", "number", "boolean"),
 		"got":        checked("The value that was found. With another, it is a new finding.", nil, "string", "number", "boolean"),

@@ -10,6 +10,9 @@ func (c *Contract) Sources() (sources []Source) {
 	for _, t := range c.Topics {
 		if t.State != nil {
 			sources = append(sources, t.State.Source)
+			for _, store := range t.State.Copies {
+				sources = append(sources, store.Source)
+			}
 		}
 		if t.State != nil && t.State.Probe != nil {
 			sources = append(sources, t.State.Probe.Observe)

@@ -120,7 +120,7 @@ type Source struct {
 	Dir                 string // where a relative path starts
 	TopicPrefix         string // for kafka:TOPIC
 	Table, Where, Query string
-	Keys                string // the pattern of a Redis store's keys
+	Keys                Template // the pattern of a Redis store's keys
 	Key, Fields         []Pair
 	NullAs              Stated[string]
 }

@@ -89,13 +89,13 @@ func (w *WaiverFile) Add(waivers []Waiver, envs []string, now time.Time) (change
 
 // id is equal for waivers that cover the same findings.
 func (w Waiver) id() string {
-	text, _ := json.Marshal([]any{w.Rule, w.Topic, w.Group, w.Key, w.Owner, w.Cause, w.Want, w.Got, w.Partitions})
+	text, _ := json.Marshal([]any{w.Rule, w.Topic, w.Group, w.Key, w.Owner, w.Cause, w.Copy, w.Want, w.Got, w.Partitions})
 	return string(text)
 }
 
 func draftWaiver(w Waiver, until string) *yaml.Node {
 	n := block()
-	for _, f := range [][2]string{{"rule", w.Rule}, {"group", w.Group}, {"topic", w.Topic}, {"key", w.Key}, {"owner", w.Owner}, {"cause", w.Cause}} {
+	for _, f := range [][2]string{{"rule", w.Rule}, {"group", w.Group}, {"topic", w.Topic}, {"key", w.Key}, {"owner", w.Owner}, {"copy", w.Copy}, {"cause", w.Cause}} {
 		putText(n, f[0], f[1])
 	}
 	putValue(n, "want", w.Want)

@@ -29,7 +29,11 @@ func (p *page) drills(drills []outcome.Drill) {
 			if d.SeenInPassing > 0 {
 				text += fmt.Sprintf("; %s seen only in passing", phrase.Number(d.SeenInPassing))
 			}
-			p.line("  source  ", text)
+			if d.Copy == "" {
+				p.line("  source  ", text)
+			} else {
+				p.line("  copy    ", d.Copy+": "+text)
+			}
 		}
 		if d.RebuildSeconds > 0 {
 			p.line("  rebuild ", "the command took "+seconds(d.RebuildSeconds))
@@ -64,9 +68,9 @@ func example(e finding.Example) string {
 	if e.Row > 0 {
 		parts = append(parts, fmt.Sprintf("row %d", e.Row))
 	}
-	for i, data := range []*string{e.Key, e.Value, e.SourceValue} {
+	for i, data := range []*string{e.Key, e.Value, e.SourceValue, e.CopyValue} {
 		if data != nil {
-			parts = append(parts, fmt.Sprintf("%s %.300s", []string{"key", "value", "source"}[i], *data))
+			parts = append(parts, fmt.Sprintf("%s %.300s", []string{"key", "value", "source", "copy"}[i], *data))
 		}
 	}
 	if parts == nil {

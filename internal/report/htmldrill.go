@@ -39,8 +39,14 @@ func (r *Report) states() (all []stateView) {
 	}
 	for _, t := range r.contract.Topics {
 		v := stateView{Topic: t.Name}
-		if i := slices.IndexFunc(r.Drills, func(d outcome.Drill) bool { return d.Topic == t.Name }); i >= 0 {
-			v.Drill, v.Causes = &r.Drills[i], fold(r.causes(t.Name), 12)
+		for i, d := range r.Drills {
+			switch {
+			case d.Topic != t.Name:
+			case d.Copy == "":
+				v.Drill, v.Causes = &r.Drills[i], fold(r.causes(d), 12)
+			default:
+				all = append(all, stateView{Topic: t.Name, Drill: &r.Drills[i], Causes: fold(r.causes(d), 12)})
+			}
 		}
 		if r.History != nil && r.snapshot != nil && t.State != nil {
 			v.Runs = r.History.Recent(t.Name, r.Scope.Cluster, trendRuns)
@@ -58,8 +64,10 @@ func (r *Report) states() (all []stateView) {
 	return all
 }
 
-func (r *Report) causes(topic string) (bars []bar) {
-	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return f.Topic != topic || f.Count == 0 || f.Certainty == "" })
+func (r *Report) causes(d outcome.Drill) (bars []bar) {
+	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
+		return f.Topic != d.Topic || f.Copy != d.Copy || f.Count == 0 || f.Certainty == ""
+	})
 	slices.SortStableFunc(found, func(a, b finding.Finding) int { return cmp.Compare(b.Count, a.Count) })
 	for _, f := range found {
 		bars = append(bars, bar{

@@ -126,6 +126,10 @@ func extent(findings []finding.Finding) string {
 	switch {
 	case len(subjects) == 0:
 		return ""
+	case findings[0].Copy != "" && len(subjects) == 1:
+		return "1 copy"
+	case findings[0].Copy != "":
+		return phrase.Number(len(subjects)) + " copies"
 	case findings[0].Certainty != "", len(subjects) == len(findings):
 		return phrase.Count(len(subjects), noun)
 	case findings[0].Key != "":

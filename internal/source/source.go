@@ -4,6 +4,7 @@ package source
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/base/mistake"
@@ -26,6 +27,9 @@ const (
 	Topic  = "kafka"
 )
 
+// Stdin is the kind of standard input, which cannot be asked again.
+const Stdin = "stdin"
+
 // A Config names a source, and says what to read from it.
 type Config struct {
 	Location Location
@@ -33,6 +37,8 @@ type Config struct {
 	Table, Where, Query string
 	// Key names the key's columns.
 	Key []string
+	// Keys is the pattern of a Redis store's keys.
+	Keys contract.Template
 	// Values names the other columns to read. Nil takes all that are not in Key.
 	Values []string
 	// Timeout is how long to keep trying a database that does not answer.
@@ -43,6 +49,8 @@ type Config struct {
 	State *contract.State
 	// Cluster has the settings with which a topic source makes its own client.
 	Cluster *kafka.Client
+	// Stdin gives standard input, if the command may read it.
+	Stdin func() io.Reader
 }
 
 // A Row is valid only during the call that it is passed to.

@@ -119,7 +119,7 @@ func (r *Rule) Unknown(at contract.Pos, f finding.Finding, cause string) finding
 
 // All returns every rule, in the order of reports.
 func All() []*Rule {
-	return slices.Concat([]*Rule{clusterID}, topicRules, configRules, groupRules, clusterRules, stateRules, drillRules, rehearseRules, probeRules, migrateRules, waiverRules)
+	return slices.Concat([]*Rule{clusterID}, topicRules, configRules, groupRules, clusterRules, stateRules, drillRules, copyRules, rehearseRules, probeRules, migrateRules, waiverRules)
 }
 
 // Find returns the rule with an id.

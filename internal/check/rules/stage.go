@@ -17,6 +17,7 @@ const (
 	WithHistory                   // a check that is given --history
 	OverTime                      // the repeated checks of guard and watch
 	Drilling
+	Copying // a drill with --copy
 	Rehearsing
 	Probing
 	Migrating
@@ -38,6 +39,7 @@ var commandStages = map[string]Stage{
 	"apply":    Checking,
 	"deploy":   Checking,
 	"drill":    Drilling,
+	"copy":     Copying,
 	"rehearse": Rehearsing,
 	"probe":    Probing,
 	"migrate":  Migrating,

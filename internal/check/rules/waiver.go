@@ -78,7 +78,7 @@ func excuses(c *contract.Contract, w contract.Waiver, f finding.Finding) bool {
 	}
 	return (&Rule{ID: f.Rule}).matches(w.Rule) && fits(w.Key, f.Key, contract.Match) && fits(w.Owner, f.Owner, contract.Match) &&
 		fits(w.Topic, f.Topic, c.MatchTopic) && fits(w.Group, f.Group, c.MatchGroup) &&
-		fits(w.Cause, causeID(f), contract.Match) && asAccepted(w, f)
+		fits(w.Copy, f.Copy, contract.Match) && fits(w.Cause, causeID(f), contract.Match) && asAccepted(w, f)
 }
 
 // causeID is empty for an unknown, whose Cause says why it was not judged and which may hide any cause.

@@ -33,6 +33,7 @@ type Finding struct {
 	Rule       string  `json:"rule"`
 	Level      Level   `json:"level"`
 	Topic      string  `json:"topic,omitempty"`
+	Copy       string  `json:"copy,omitempty"`
 	Group      string  `json:"group,omitempty"`
 	Key        string  `json:"key,omitempty"`
 	Owner      string  `json:"owner,omitempty"`
@@ -68,12 +69,16 @@ type Example struct {
 	Key         *string  `json:"key,omitempty"`
 	Value       *string  `json:"value,omitempty"`
 	SourceValue *string  `json:"source_value,omitempty"`
+	CopyValue   *string  `json:"copy_value,omitempty"`
 }
 
 // Subject names what the finding is about. It is empty for the cluster as a whole.
 func (f Finding) Subject() string {
 	if f.Group != "" {
 		return "group " + f.Group
+	}
+	if f.Copy != "" {
+		return f.Topic + " (copy " + f.Copy + ")"
 	}
 	return f.Topic
 }

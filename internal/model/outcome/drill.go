@@ -10,6 +10,7 @@ import (
 // A Drill is the figures of one topic's rebuild.
 type Drill struct {
 	Topic       string          `json:"topic"`
+	Copy        string          `json:"copy,omitempty"` // the copy that took the source's place
 	KeyFormat   string          `json:"key_format"`
 	ValueFormat string          `json:"value_format"`
 	Envelope    string          `json:"envelope,omitempty"`

@@ -19,15 +19,20 @@ const jsonSpace = " \t\r\n"
 type jsonLines struct {
 	tabular.Selection
 	path  string
+	open  func() (*lines, error)
 	names []string
 	all   bool // whether every column is wanted
 }
 
 // OpenJSONLines reads the whole file once, since any line may bring a new column.
 func OpenJSONLines(ctx context.Context, c source.Config) (source.Source, error) {
-	f := &jsonLines{path: c.Location.Path, all: c.Values == nil}
+	return openJSONLines(ctx, c, c.Location.Path, func() (*lines, error) { return openLines(c.Location.Path) })
+}
+
+func openJSONLines(ctx context.Context, c source.Config, path string, open func() (*lines, error)) (source.Source, error) {
+	f := &jsonLines{path: path, open: open, all: c.Values == nil}
 	o, empty := newObjects(nil), true
-	err := o.each(ctx, f.path, func(int64) error {
+	err := o.each(ctx, f.open, func(int64) error {
 		empty = false
 		return nil
 	})
@@ -48,7 +53,7 @@ func (f *jsonLines) Close() error { return nil }
 
 func (f *jsonLines) Scan(ctx context.Context, fn func(source.Row) error) error {
 	o, cells := newObjects(f.names), make([][]byte, len(f.Places))
-	return o.each(ctx, f.path, func(line int64) error {
+	return o.each(ctx, f.open, func(line int64) error {
 		if f.all && len(o.names) > len(f.names) {
 			return errOtherColumns(f.path)
 		}
@@ -94,8 +99,8 @@ func (o *objects) member(name []byte) *member {
 	return &o.members[place]
 }
 
-func (o *objects) each(ctx context.Context, path string, fn func(line int64) error) error {
-	l, err := openLines(path)
+func (o *objects) each(ctx context.Context, open func() (*lines, error), fn func(line int64) error) error {
+	l, err := open()
 	if err != nil {
 		return err
 	}

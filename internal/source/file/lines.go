@@ -31,6 +31,8 @@ type lines struct {
 	reader *bufio.Reader
 	long   []byte
 	number int64
+	// borrowed says that the file stays open for the next reading.
+	borrowed bool
 }
 
 // Check refuses a pipe too, since a source is read more than once.
@@ -55,15 +57,29 @@ func openLines(path string) (*lines, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := f.Stat()
+	l, err := linesOf(f, path)
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
+	}
+	return l, nil
+}
+
+// linesOf reads an open file, which messages call path.
+func linesOf(f *os.File, path string) (*lines, error) {
+	opened, err := f.Stat()
+	if err != nil {
+		return nil, err
 	}
 	text := transform.NewReader(f, unicode.BOMOverride(transform.Nop))
 	return &lines{path: path, file: f, opened: opened, reader: bufio.NewReaderSize(text, 64<<10)}, nil
 }
 
-func (l *lines) Close() error { return l.file.Close() }
+func (l *lines) Close() error {
+	if l.borrowed {
+		return nil
+	}
+	return l.file.Close()
+}
 
 // next returns a line with its ending, valid until the next call, or io.EOF.
 func (l *lines) next() ([]byte, error) {

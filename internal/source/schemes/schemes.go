@@ -45,6 +45,7 @@ var kinds = []kind{
 	{name: "csv", forms: ".csv", open: file.OpenCSV},
 	{name: "tsv", forms: ".tsv", open: file.OpenTSV},
 	{name: "jsonl", forms: ".jsonl .ndjson", open: file.OpenJSONLines},
+	{name: source.Stdin, locate: file.LocateStdin, open: file.OpenStdin},
 	{name: source.Topic, locate: topic.Locate, open: topic.Open, records: true},
 	{name: source.Export, locate: export.Locate, open: export.Open, records: true},
 }
@@ -101,7 +102,7 @@ func Files(l source.Location) []string {
 	if k := kindOf(l); k.files != nil {
 		return k.files(l.Path)
 	}
-	if l.Path == "" || l.Kind == source.Topic {
+	if l.Path == "" || l.Kind == source.Topic || l.Kind == source.Stdin {
 		return nil
 	}
 	// A store may be a folder. What cannot be listed cannot be read as the source either.

@@ -1,4 +1,4 @@
-// Package topic reads another topic of the same cluster as a source.
+// Package topic reads another topic as a source.
 package topic
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/record/decode"
@@ -24,8 +25,26 @@ type topic struct {
 // Locate returns the name in a URL of the form kafka:NAME.
 func Locate(url, _ string) (name string, ok bool) { return strings.CutPrefix(url, "kafka:") }
 
+// IsElsewhere reports whether a URL starts as kafka://CLUSTER/TOPIC does.
+func IsElsewhere(l source.Location) bool {
+	return l.Kind == source.Topic && strings.HasPrefix(l.Path, "//")
+}
+
+// Elsewhere returns the two names in kafka://CLUSTER/TOPIC.
+func Elsewhere(l source.Location) (cluster, name string, err error) {
+	cluster, name, _ = strings.Cut(strings.TrimPrefix(l.Path, "//"), "/")
+	if cluster == "" || name == "" || strings.ContainsAny(cluster+name, ":@/?") {
+		// It is not quoted, since it may hold a password.
+		return "", "", mistake.Errorf("a topic on another cluster is kafka://CLUSTER/TOPIC, where CLUSTER is a name under clusters in the contract")
+	}
+	return cluster, name, nil
+}
+
 // Open returns a source.Log. It sends no request, so a missing topic fails only when it is read.
 func Open(_ context.Context, c source.Config) (source.Source, error) {
+	if IsElsewhere(c.Location) {
+		return nil, mistake.Errorf("only a drill can read a topic on another cluster")
+	}
 	own, err := kgo.NewClient(c.Cluster.Kgo.Opts()...)
 	if err != nil {
 		return nil, err

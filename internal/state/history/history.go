@@ -21,19 +21,24 @@ import (
 const (
 	fileVersion = 1
 	suffix      = ".drill.json"
+	// An older release does not read these files, and so cannot take a copy's pass for its topic's.
+	copySuffix = ".copy.json"
 )
 
 var limit = fileio.Limit{MiB: 16, For: "a drill result"}
 
-// A Run is one drill of one topic. It holds no keys and no values.
+// A Run is one drill of one topic, or of one of its copies. It holds no keys and no values.
 type Run struct {
 	Version int             `json:"topicguard_drill"`
 	Topic   string          `json:"topic"`
+	Copy    string          `json:"copy,omitempty"`
 	Cluster string          `json:"cluster"`
 	Time    time.Time       `json:"time"`
 	Verdict finding.Verdict `json:"verdict"`
 	// Failed has the rules that failed it.
 	Failed []string `json:"failed,omitempty"`
+	// Wrong is nil too in a run that was saved before this was recorded.
+	Wrong []Wrong `json:"wrong_keys,omitempty"`
 	// SourceCompared is nil in a run that was saved before this was recorded.
 	SourceCompared *bool `json:"source_compared,omitempty"`
 	// OtherSource is true if --source stood in for the contract's own source.
@@ -56,6 +61,7 @@ type Run struct {
 type History struct {
 	dir  string
 	runs []Run
+	copy string // the copy whose runs are judged; empty for the topics' own
 }
 
 // Open reads a folder. One that does not exist yet is empty.
@@ -87,7 +93,7 @@ func Files(dir string) (paths []string, err error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), suffix) {
+		if strings.HasSuffix(entry.Name(), suffix) || strings.HasSuffix(entry.Name(), copySuffix) {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
@@ -110,8 +116,11 @@ func (h *History) Prepare() error { return os.MkdirAll(h.dir, 0o777) }
 // Add saves a run in a file of its own, so that two drills at once do not meet.
 func (h *History) Add(run Run) error {
 	run.Version = fileVersion
-	name := url.QueryEscape(run.Topic)
-	name = name[:min(len(name), 200)] + "-" + run.Time.UTC().Format("20060102T150405.000000Z") + suffix
+	name, ending := url.QueryEscape(run.Topic), suffix
+	if run.Copy != "" {
+		name, ending = name[:min(len(name), 150)]+"+"+url.QueryEscape(run.Copy), copySuffix
+	}
+	name = name[:min(len(name), 200)] + "-" + run.Time.UTC().Format("20060102T150405.000000Z") + ending
 	data, err := json.MarshalIndent(run, "", "  ")
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ const baselineRuns = 5
 func (h *History) of(topic, cluster string) []Run {
 	var runs []Run
 	for _, run := range slices.Backward(h.runs) {
-		if run.Topic == topic && (cluster == "" || run.Cluster == cluster) {
+		if run.Topic == topic && run.Copy == h.copy && (cluster == "" || run.Cluster == cluster) {
 			runs = append(runs, run)
 		}
 	}

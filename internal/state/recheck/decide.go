@@ -22,6 +22,8 @@ type Look struct {
 	Since []Change
 	// Agrees says that the two sides are equal now, by digest or by meaning. SameVersion says so of their versions.
 	Agrees, SameVersion bool
+	// Follows says that the source is a copy. Its row then comes after its record, and not before.
+	Follows bool
 	// RecordGone says that the live record which differs could not be read again.
 	RecordGone bool
 }
@@ -113,7 +115,7 @@ func (l Look) trail() (t trail) {
 		sameValue := c.Digest == l.Before.Digest
 		sameVersion := row.Known && c.Version != keytable.NeverVersioned && c.Version == row.Source
 		hadVersion = hadVersion || sameVersion
-		t.hadValue = t.hadValue || sameValue
+		t.hadValue = t.hadValue || sameValue || l.Follows && c.Digest == l.Now.Digest
 		t.hadAtVersion = t.hadAtVersion || sameValue && sameVersion
 	}
 	if hadVersion && !t.hadAtVersion {

@@ -29,7 +29,7 @@ func (g reading) close() {
 func (r *run) round(ctx context.Context, round Round) (Left, error) {
 	g := reading{r.suspects, newChanges(r.Budget), rebuild.NewRecords(r.Budget), compare.NewRows(r.Budget)}
 	defer g.close()
-	l := Look{Round: round, Scanned: r.mustScan}
+	l := Look{Round: round, Scanned: r.mustScan, Follows: r.Follows}
 	r.suspects, r.mustScan = compare.NewSuspects(r.Budget), false
 	if err := r.read(ctx, g, l); err != nil {
 		return Left{}, err

@@ -22,6 +22,8 @@ type Stage struct {
 	Budget   keytable.Budget
 	// Versioned says that the values have a value.version.
 	Versioned bool
+	// Follows says that the source is a copy, which is behind the topic and not ahead of it.
+	Follows bool
 	// WatchUntil is how long a topic that is being written is watched for busy keys.
 	WatchUntil time.Time
 

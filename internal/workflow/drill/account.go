@@ -77,6 +77,7 @@ func (a *account) addKeyless(row compare.Row) error {
 // A line is one difference in --differences.
 type line struct {
 	Topic string `json:"topic"`
+	Copy  string `json:"copy,omitempty"`
 	Rule  string `json:"rule"`
 	Cause string `json:"cause"`
 	finding.Example

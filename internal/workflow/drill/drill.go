@@ -20,6 +20,7 @@ import (
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/model/outcome"
 	"github.com/topicguard/topicguard/internal/record/registry"
+	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/state/history"
 )
 
@@ -29,6 +30,11 @@ type Options struct {
 	Source   string // replaces the contract's url
 	Getenv   func(string) string
 	Registry *registry.Client
+	// Stdin gives the source "-". Connect makes a client of one of the contract's other clusters, and its caller calls done.
+	Stdin   func() io.Reader
+	Connect func(cluster string) (_ *kafka.Client, done func(), _ error)
+	// Began is when the command started, and with it whatever writes to Stdin.
+	Began time.Time
 	// KeyFormat, ValueFormat and Envelope replace the contract's.
 	KeyFormat, ValueFormat contract.Format
 	Envelope               string
@@ -162,7 +168,7 @@ func newRun(k *kafka.Client, c *contract.Contract, t *contract.Topic, s *cluster
 	r.figures = outcome.Drill{Topic: t.Name, EndOffsets: map[int32]int64{}}
 	r.gates = gates{
 		topic: t, seen: s.Topic(t.Name), clusterID: cmp.Or(s.ID.Value, c.Cluster.ID.Value),
-		rules: o.Rules, history: o.History, hasSource: r.origin.given,
+		rules: o.Rules, history: o.History, hasSource: r.origin.given, readOnce: r.origin.location.Kind == source.Stdin,
 	}
 	return r
 }

@@ -33,6 +33,8 @@ type gates struct {
 	rules     rules.Selection
 	history   *history.History
 	hasSource bool
+	readOnce  bool   // the source is standard input
+	copy      string // the copy that is judged, if any
 	findings  []finding.Finding
 }
 
@@ -46,7 +48,7 @@ func (g *gates) keep(findings ...finding.Finding) {
 }
 
 func (g *gates) about(f finding.Finding) finding.Finding {
-	f.Topic, f.Owner = g.topic.Name, g.topic.Owner
+	f.Topic, f.Copy, f.Owner = g.topic.Name, g.copy, g.topic.Owner
 	return f
 }
 
@@ -78,6 +80,10 @@ func (g *gates) judgeComparison(figures outcome.Drill, unrested unrestedKeys, ke
 	if keys := unrested[recheck.InFlight]; keys.count > 0 {
 		f := finding.Finding{Count: keys.count, Examples: keys.examples, Fix: "Run again with a longer --settle, or at a quieter time."}
 		cause := fmt.Sprintf("%s kept changing through %d rechecks and never matched", phrase.Count(keys.count, "key"), recheck.Rounds)
+		if g.readOnce {
+			cause = phrase.Count(keys.count, "key") + " changed in the topic while standard input was made or read, and it cannot be asked again"
+			f.Fix = "Run again at a quieter time, or name a store that can be asked again."
+		}
 		g.unknown(f, cause, comparisonRules[:3]...)
 	}
 	matched := func(verdict recheck.Verdict, level finding.Level, how, fix string) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/state/history"
@@ -15,21 +16,36 @@ func (r *run) remember(findings []finding.Finding) error {
 		return nil
 	}
 	own := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Topic != r.topic.Name && f.Topic != "" })
-	return r.o.History.Add(history.Run{
-		Topic: r.topic.Name, Cluster: r.gates.clusterID, Time: time.Now().UTC(), Verdict: finding.Decide(own, finding.Error), Failed: failedRules(own),
-		Complete: r.complete() && !slices.ContainsFunc(own, isWaivedUnknown), SourceCompared: new(r.figures.SourceKeys != nil),
-		OtherSource: r.origin.replaces,
-		State:       r.topic.State.Fingerprint, Records: r.figures.Records, Keys: r.figures.Keys,
+	run := r.summary(own)
+	run.Complete = r.complete() && !slices.ContainsFunc(own, isWaivedUnknown)
+	return r.o.History.Add(run)
+}
+
+// summary returns what the history keeps of a drill with some findings.
+func (r *run) summary(own []finding.Finding) history.Run {
+	return history.Run{
+		Topic: r.topic.Name, Cluster: r.gates.clusterID, Time: time.Now().UTC(),
+		Verdict: finding.Decide(own, finding.Error), Failed: failedRules(own), Wrong: history.WrongKeys(own, isAboutKeys),
+		SourceCompared: new(r.figures.SourceKeys != nil), OtherSource: r.origin.replaces,
+		State: r.topic.State.Fingerprint, Records: r.figures.Records, Keys: r.figures.Keys,
 		Seconds: r.figures.Seconds, Rate: r.o.Rate, RebuildSeconds: r.figures.RebuildSeconds, Lagging: r.lagging,
-	})
+	}
+}
+
+// isAboutKeys leaves out the rules whose counts are not of wrong keys.
+func isAboutKeys(rule string) bool {
+	return rule != rules.DrillCleanerLag && rule != rules.DrillTombstoneRisk
+}
+
+func (r *run) overrulesFormats() bool {
+	return r.o.KeyFormat != "" || r.o.ValueFormat != "" || r.o.Envelope != ""
 }
 
 // complete reports whether the drill was all that the contract asks for. A topic always matches its own export.
 func (r *run) complete() bool {
 	againstExport := r.origin.byFlag && r.origin.location.Kind == source.Export
-	otherFormats := r.o.KeyFormat != "" || r.o.ValueFormat != "" || r.o.Envelope != ""
 	skipped := slices.ContainsFunc(slices.Concat(comparisonRules, replayRules), func(id string) bool { return !r.o.Rules.Has(id) })
-	return !againstExport && !otherFormats && !skipped
+	return !againstExport && !r.overrulesFormats() && !skipped
 }
 
 // isWaivedUnknown reports whether a waiver stood in for keys that were not compared at all.

@@ -35,6 +35,7 @@ type run struct {
 	stage    recheck.Stage
 	rebuilt  *rebuild.Topic
 	source   scan.Reader // nil without one
+	unopened error       // why the source could not be opened
 	account  *account
 
 	figures            outcome.Drill
@@ -103,6 +104,7 @@ func (r *run) open(ctx context.Context) error {
 	if err != nil {
 		// The topic can still be judged by itself.
 		err = scan.Error{Err: err}
+		r.unopened = err
 		r.gates.unknown(finding.Finding{Fix: nextStep(err)}, err.Error(), comparisonRules...)
 		if decoders, err = scan.ForRecords(state, codecs, nil); err != nil {
 			return err

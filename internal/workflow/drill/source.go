@@ -3,6 +3,7 @@ package drill
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -10,6 +11,7 @@ import (
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/source/schemes"
+	"github.com/topicguard/topicguard/internal/source/topic"
 	"github.com/topicguard/topicguard/internal/state/keytable"
 	"github.com/topicguard/topicguard/internal/state/scan"
 )
@@ -25,15 +27,21 @@ type origin struct {
 	// mapped pairs the topic's fields with those of a source topic.
 	mapped []contract.Pair
 	buffer int64
+
+	stdin   func() io.Reader
+	connect func(cluster string) (*kafka.Client, func(), error)
 }
 
 func originOf(spec contract.Source, o Options) origin {
 	declared, err := spec.Expand(o.Getenv)
 	location := schemes.Parse(declared, spec.Dir)
 	from := origin{location: location, given: spec.URL != "", err: err, buffer: keytable.NewBudget(o.Memory, 1, openSpills).Source}
+	from.stdin, from.connect = o.Stdin, o.Connect
 	// Where --source replaces a database, the contract's fields name that database's columns.
 	if location.Kind == source.Topic {
 		from.mapped = spec.Fields
+	}
+	if location.Kind == source.Topic && !topic.IsElsewhere(location) {
 		from.location.Path = spec.TopicPrefix + location.Path
 	}
 	if o.Source != "" {
@@ -53,12 +61,17 @@ func (from origin) open(ctx context.Context, k *kafka.Client, t *contract.Topic,
 		decoders, err := scan.ForRecords(t.State, codecs, nil)
 		return nil, decoders, err
 	case from.location.Kind == source.Topic && from.location.Path == t.Name:
-		return nil, nil, mistake.Errorf("a topic cannot be its own source")
+		return nil, nil, mistake.Errorf("a topic cannot be its own source or copy")
 	}
 	config := source.Config{
 		Location: from.location, Table: spec.Table, Where: spec.Where, Query: spec.Query,
-		Timeout: k.Timeout, Buffer: from.buffer, State: t.State, Cluster: k,
+		Timeout: k.Timeout, Buffer: from.buffer, State: t.State, Cluster: k, Keys: spec.Keys, Stdin: from.stdin,
 	}
+	done, err := from.reach(ctx, t.Name, &config)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer done()
 	config.Key, config.Values = scan.ColumnNames(spec)
 	src, err := schemes.Open(ctx, config)
 	if mistake.Is(err) && spec.Key == nil {

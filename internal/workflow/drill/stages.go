@@ -145,8 +145,11 @@ func (r *run) recheck(ctx context.Context, suspects *compare.Suspects, replayed 
 	if slices.ContainsFunc(r.partitions, func(p *partition) bool { return p.latest >= recent }) {
 		stage.WatchUntil = replayed.Add(min(r.o.Settle, busyWatch))
 	}
+	stage.Follows = r.gates.copy != ""
 	r.stage = stage
+	spared := r.spareRecent(&stage)
 	totals, err := stage.Run(ctx, suspects)
+	totals.Surplus -= *spared
 	unrested := r.account.unrested
 	r.figures.Rechecked, r.figures.InFlight = totals.Rechecked, unrested[recheck.InFlight].count
 	r.figures.SeenInPassing = unrested[recheck.MatchedInPassing].count + unrested[recheck.MatchedAtVersion].count

@@ -57,6 +57,9 @@ func (s server) Collect(out chan<- prometheus.Metric) {
 	for labels, n := range counts {
 		gauge(findingsMetric, n, labels[:]...)
 	}
+	for _, run := range now.drills {
+		collectDrill(out, run)
+	}
 	for _, lag := range now.report.Lag {
 		if lag.Lag != nil {
 			gauge(lagMetric, float64(*lag.Lag), label(lag.Group))

@@ -2,6 +2,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/report"
+	"github.com/topicguard/topicguard/internal/state/history"
 	"github.com/topicguard/topicguard/internal/workflow/apply"
 	"github.com/topicguard/topicguard/internal/workflow/monitor"
 )
@@ -49,6 +51,7 @@ type Watcher struct {
 
 	changes   monitor.Changes
 	state     atomic.Pointer[state]
+	clusterID string // the last that was seen
 	loadError string
 	repairs   int
 	rest      time.Time
@@ -58,6 +61,7 @@ type Watcher struct {
 // A state is what is served. It is replaced whole, and never changed.
 type state struct {
 	report          *report.Report
+	drills          []history.Run // nil without a history
 	at              time.Time
 	took            time.Duration
 	reachable       bool
@@ -90,6 +94,11 @@ func (w *Watcher) Step(ctx context.Context) {
 	}
 	next.report = result.Report("watch", w.Contract, w.Options)
 	next.report.Lag = monitor.Lags(w.Contract, result.Snapshot)
+	// Without its id, the drills of another cluster in the same folder could stand for this one's.
+	w.clusterID = cmp.Or(result.Snapshot.ID.Value, w.clusterID, w.Contract.Cluster.ID.Value)
+	if w.Options.History != nil && w.clusterID != "" {
+		next.drills = w.Options.History.Standings(w.Contract, w.clusterID)
+	}
 	before := w.state.Load()
 	if before != nil {
 		next.checks += before.checks

@@ -1,0 +1,60 @@
+package history
+
+import (
+	"slices"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/finding"
+)
+
+// Wrong counts the keys that one drill found wrong for one cause.
+type Wrong struct {
+	Rule  string `json:"rule"`
+	Cause string `json:"cause"`
+	Keys  int64  `json:"keys"`
+}
+
+// WrongKeys sums a drill's findings by rule and cause. It takes only those about single keys, waived or not.
+func WrongKeys(findings []finding.Finding, aboutKeys func(rule string) bool) (all []Wrong) {
+	for _, f := range findings {
+		if f.Certainty == "" || f.Count == 0 || !aboutKeys(f.Rule) {
+			continue
+		}
+		i := slices.IndexFunc(all, func(w Wrong) bool { return w.Rule == f.Rule && w.Cause == f.Cause })
+		if i < 0 {
+			i, all = len(all), append(all, Wrong{Rule: f.Rule, Cause: f.Cause})
+		}
+		all[i].Keys += f.Count
+	}
+	return all
+}
+
+// Standings returns, for each state topic and each copy in the contract, the drill that stands: the newest that did
+// not pass, until a complete pass clears it. Where none stands, the verdict is unknown and the time is zero.
+func (h *History) Standings(c *contract.Contract, cluster string) (runs []Run) {
+	for _, t := range c.Topics {
+		if t.State == nil {
+			continue
+		}
+		runs = append(runs, h.standing(t.Name, cluster, t.State.Fingerprint))
+		for _, store := range t.State.Copies {
+			run := h.ofCopy(store.Name).standing(t.Name, cluster, store.Fingerprint)
+			run.Copy = store.Name
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}
+
+func (h *History) standing(topic, cluster, fingerprint string) Run {
+	if run, found := h.standingTrouble(topic, cluster); found {
+		return run
+	}
+	if run, found := h.LastPass(topic, cluster); found && run.State == fingerprint {
+		return run
+	}
+	return Run{Topic: topic, Verdict: finding.Undecided}
+}
+
+// ofCopy returns the history of the copies with a name, in the place of their topics'.
+func (h *History) ofCopy(name string) *History { return &History{runs: h.runs, copy: name} }
