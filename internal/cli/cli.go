@@ -104,7 +104,7 @@ func (sys System) root() *cobra.Command {
 		Long: `Make Kafka topics what their contract says, and prove it from the broker.
 
 Exit codes: 0 pass, 1 fail, 2 wrong call or unreadable file, 3 unknown, 130 interrupted.
-Each flag but --yes, --allow, --repair, --attest, --show-data and --write-waivers can also be a variable:
+Each flag but --yes, --allow, --repair, --undo, --attest, --show-data and --write-waivers can also be a variable:
 TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
 		Example:           "  topicguard demo\n  topicguard check -b localhost:9092\n  topicguard check -b localhost:9092 --format github --report html=topics.html",
 		Version:           versionText(),
@@ -124,7 +124,7 @@ TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(sys.demo(), sys.initCommand(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.deploy(), sys.guard(), sys.watch(),
-		sys.rehearse(), sys.drill(), sys.probe(), sys.migrate(), sys.docs(), sys.explain())
+		sys.rehearse(), sys.drill(), sys.repair(), sys.probe(), sys.migrate(), sys.docs(), sys.explain())
 	root.AddCommand(sys.version())
 	root.Flags().Bool("version", false, "print the version") // cobra's own would take -v, which is --verbose everywhere else
 	sys.checkCalls(root)

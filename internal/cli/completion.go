@@ -57,7 +57,7 @@ func (sys System) argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 	switch {
 	case strings.Contains(cmd.Use, "-- CMD"):
 		return nil // the shell's own
-	case cmd.Name() == "drill":
+	case cmd.Name() == "drill", cmd.Name() == "repair":
 		return sys.declared(topicNames(func(t *contract.Topic) bool { return t.State != nil }))
 	case cmd.Name() == "probe":
 		return onlyOne(sys.declared(topicNames(func(t *contract.Topic) bool { return t.State != nil && t.State.Probe != nil })))

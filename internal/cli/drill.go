@@ -11,13 +11,16 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/topicguard/topicguard/internal/base/child"
 	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/history"
 	"github.com/topicguard/topicguard/internal/workflow/drill"
+	"github.com/topicguard/topicguard/internal/workflow/repair"
 )
 
 type drillFlags struct {
@@ -55,10 +58,25 @@ With --copy, the topic is the truth, and a cache, an index or a mirror is compar
 			if err != nil {
 				return err
 			}
-			return f.run(cmd.Context(), sys, c)
+			return f.run(cmd.Context(), sys, c, drillCommand{
+				name: "drill",
+				do:   func(k *kafka.Client) (drill.Result, error) { return f.drill(cmd.Context(), k, c) },
+				finish: func(r *report.Report, result drill.Result) {
+					repair.Advise(r.Findings, result.Repairable, f.o.Source != "")
+				},
+			})
 		},
 	}
-	flags, formats := cmd.Flags(), strings.Join(contract.Formats, ", ")
+	flags := cmd.Flags()
+	f.registerReading(flags)
+	flags.StringArrayVar(&f.copies, "copy", nil, "compare this `copy` with the topic: NAME, all or NAME=URL, repeatable")
+	flags.StringVar(&f.rebuild, "rebuild", "", "first run and time this shell `command`, your consumer's own bootstrap")
+	return cmd
+}
+
+// registerReading adds the flags that drill and repair share.
+func (f *drillFlags) registerReading(flags *pflag.FlagSet) {
+	formats := strings.Join(contract.Formats, ", ")
 	f.register(flags)
 	flags.StringVar(&f.o.Source, "source", "", "compare with this `url` or file in place of the contract's; - is JSON Lines on standard input")
 	flags.StringVar(&f.keyFormat, "key-format", "", "the keys' `format`: "+formats)
@@ -69,12 +87,9 @@ With --copy, the topic is the truth, and a cache, an index or a mirror is compar
 	flags.IntVar(&f.o.Rate, "rate", 0, "read at most so many `records` and rows a second on each side")
 	flags.StringVar(&f.key, "key", "", "tell this one `key`'s history on both sides, with its values")
 	flags.BoolVar(&f.o.ShowData, "show-data", false, "put keys and values in examples and in --differences")
-	flags.StringArrayVar(&f.copies, "copy", nil, "compare this `copy` with the topic: NAME, all or NAME=URL, repeatable")
 	flags.StringVar(&f.export, "export", "", "write the rebuilt state to this JSON Lines `file`")
 	flags.StringVar(&f.differences, "differences", "", "list every difference in this JSON Lines `file`")
 	flags.StringVar(&f.history, "history", "", "keep each run in this `folder`, and judge against the earlier ones")
-	flags.StringVar(&f.rebuild, "rebuild", "", "first run and time this shell `command`, your consumer's own bootstrap")
-	return cmd
 }
 
 func (f *drillFlags) load(sys System, names []string) (*contract.Contract, error) {
@@ -127,7 +142,14 @@ func (f *drillFlags) parse() (err error) {
 	return err
 }
 
-func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) error {
+// A drillCommand is what sets drill and repair apart.
+type drillCommand struct {
+	name   string
+	do     func(*kafka.Client) (drill.Result, error)
+	finish func(*report.Report, drill.Result)
+}
+
+func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract, command drillCommand) error {
 	k, done, err := f.cluster.connect(sys)
 	if err != nil {
 		return err
@@ -152,7 +174,7 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 	}
 	defer sys.capHeap(f.o.Memory)()
 
-	result, err := f.drill(ctx, k, c)
+	result, err := command.do(k)
 	if !result.Judged || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
@@ -160,9 +182,10 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract) 
 	if f.differences != "" && result.Finished > 0 && result.Finished < max(len(c.Topics), len(f.picks)) {
 		sys.say("--differences is not complete for the topics whose drill did not finish")
 	}
-	r := report.New("drill", c, result.Snapshot, f.o.Rules, result.Findings, f.out.level())
+	r := report.New(command.name, c, result.Snapshot, f.o.Rules, result.Findings, f.out.level())
 	r.History, r.Scope.Skipped = f.o.History, f.o.Rules.Skipped(f.job())
 	r.Drills, r.Scope.NotAsked, r.CommandExit = result.Drills, result.NotAsked, result.RebuildExit
+	command.finish(r, result)
 	if err != nil {
 		// One topic's mistake is exit 2, and the results of the others are still written.
 		return errors.Join(err, f.out.write(sys, sys.Stdout, r))

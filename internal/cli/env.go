@@ -13,7 +13,7 @@ import (
 )
 
 // Consent is given for one command. A variable would give it to every command in the shell.
-var neverFromEnv = []string{"yes", "allow", "show-data", "repair", "attest", "help", "version"}
+var neverFromEnv = []string{"yes", "allow", "show-data", "repair", "undo", "attest", "help", "version"}
 
 // flagsFromEnv gives each flag that is not on the command line its TOPICGUARD_ variable.
 func flagsFromEnv(flags *pflag.FlagSet, getenv func(string) string) error {

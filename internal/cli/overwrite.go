@@ -66,7 +66,7 @@ func outputsOf(cmd *cobra.Command) (outputs []output) {
 			outputs = append(outputs, output{"report", path})
 		}
 	}
-	for _, flag := range []string{"export", "differences"} {
+	for _, flag := range []string{"export", "differences", "keys"} {
 		for _, path := range given(cmd, flag) {
 			outputs = append(outputs, output{flag, path})
 		}
@@ -76,7 +76,7 @@ func outputsOf(cmd *cobra.Command) (outputs []output) {
 
 // inputsOf returns the paths that the run may read. It errs on the side of too many.
 func (sys System) inputsOf(cmd *cobra.Command, args []string) []string {
-	paths := slices.Concat(given(cmd, "file"), given(cmd, "from"), given(cmd, "write-waivers"), sys.contractInputs(cmd))
+	paths := slices.Concat(given(cmd, "file"), given(cmd, "from"), given(cmd, "undo"), given(cmd, "write-waivers"), sys.contractInputs(cmd))
 	settings := strings.Join(slices.DeleteFunc(given(cmd, "command-config"), isPipe), "")
 	paths = append(paths, clientconf.Files(settings, given(cmd, "client-setting"))...)
 	for _, url := range given(cmd, "source") {

@@ -51,10 +51,10 @@ const largestRecord = 256 << 20
 
 // Producer returns a second client with the same settings, which sends records of any size.
 // It joins them into batches of any size too, so its user must flush to stay within a topic's limit.
-func (c *Client) Producer(compressor kgo.Compressor) (*kgo.Client, error) {
+func (c *Client) Producer(compressor kgo.Compressor, more ...kgo.Opt) (*kgo.Client, error) {
 	return kgo.NewClient(slices.Concat(c.Kgo.Opts(), []kgo.Opt{
 		kgo.WithCompressor(compressor),
 		kgo.ProducerBatchMaxBytes(largestRecord),
 		kgo.BrokerMaxWriteBytes(2 * largestRecord),
-	})...)
+	}, more)...)
 }

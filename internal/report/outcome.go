@@ -56,6 +56,7 @@ func (r *Report) headline() []string {
 // figures gives, as plain text, what a drill, a migration, a probe or a guard measured.
 func (r *Report) figures(style Style) string {
 	return plain(style, func(p *page) {
+		p.repair(r.Repair)
 		p.drills(r.Drills)
 		p.migration(r.Migration)
 		p.probe(r.Probe)

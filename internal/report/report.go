@@ -27,6 +27,7 @@ type Report struct {
 	Topics    []Topic            `json:"topics"`
 	Steps     []plan.Step        `json:"steps,omitzero"`
 	Drills    []outcome.Drill    `json:"drills,omitzero"`
+	Repair    *outcome.Repair    `json:"repair,omitempty"`
 	Probe     *outcome.Probe     `json:"probe,omitempty"`
 	Timeline  []Span             `json:"timeline,omitzero"`
 	Lag       []Lag              `json:"lag,omitzero"`

@@ -75,7 +75,7 @@ func (r *Report) judged() (topics, groups []string) {
 		switch r.Command {
 		case "lint":
 			seen = true
-		case "drill":
+		case "drill", "repair":
 			seen = slices.ContainsFunc(r.Drills, func(d outcome.Drill) bool { return d.Topic == t.Name })
 		case "probe":
 			seen = passed

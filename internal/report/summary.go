@@ -12,6 +12,7 @@ import (
 // Summary says in one line what was found, and in what.
 func Summary(r *Report) string {
 	counts := append(stepCounts(r), gatesLeft(r.Migration)...)
+	counts = append(counts, repairCounts(r.Repair)...)
 	levels := map[finding.Level]int{}
 	for _, f := range r.Findings {
 		if (f.Level != finding.Unknown || f.MayFail(r.FailOn)) && f.Cause != finding.CauseHeld {
@@ -61,7 +62,7 @@ func scope(r *Report) string {
 	text := phrase.Count(r.Scope.Topics, "topic")
 	if r.Migration != nil {
 		text = r.Command + " " + r.Migration.Name
-	} else if r.Scope.Groups > 0 && !slices.Contains([]string{"plan", "apply", "drill", "probe"}, r.Command) {
+	} else if r.Scope.Groups > 0 && !slices.Contains([]string{"plan", "apply", "drill", "repair", "probe"}, r.Command) {
 		text += " and " + phrase.Count(r.Scope.Groups, "group")
 	}
 	if r.Command == "lint" {

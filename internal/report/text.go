@@ -14,6 +14,7 @@ import (
 func Text(w io.Writer, r *Report, style Style) error {
 	p := newPage(w, style)
 	p.steps(r.Steps)
+	p.repair(r.Repair)
 	p.drills(r.Drills)
 	p.migration(r.Migration)
 	p.probe(r.Probe)

@@ -50,12 +50,14 @@ func (w *world) produce(records ...*kgo.Record) error {
 }
 
 // read returns each partition's records, as a new read_committed consumer gets them from the start.
-func (w *world) read(topic string) [][]*kgo.Record {
+func (w *world) read(topic string) [][]*kgo.Record { return w.readAt(kgo.ReadCommitted(), topic) }
+
+func (w *world) readAt(level kgo.IsolationLevel, topic string) [][]*kgo.Record {
 	partitions := make([][]*kgo.Record, w.partitions(topic))
 	if len(partitions) == 0 {
 		return nil
 	}
-	cl := w.client(kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	cl := w.client(kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(level))
 	defer cl.Close()
 	poll := func(patience time.Duration) []*kgo.Record {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)

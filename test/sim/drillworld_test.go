@@ -25,6 +25,8 @@ type publisher struct {
 	version int
 	// expires says that the topic's policy has delete too.
 	expires bool
+	// likeJava places keys as Java's producer does.
+	likeJava bool
 }
 
 func newPublisher(w *world, expires bool) *publisher {
@@ -72,6 +74,9 @@ func (p *publisher) store(c rowChange) {
 // record puts a change where the service's partitioner does.
 func (p *publisher) record(c rowChange) *kgo.Record {
 	r := &kgo.Record{Topic: drilledTopic, Partition: int32(c.key % p.partitions(drilledTopic)), Key: fmt.Appendf(nil, `{"k":%d}`, c.key)}
+	if p.likeJava {
+		r.Partition = int32(kgo.StickyKeyPartitioner(nil).ForTopic("").Partition(r, p.partitions(drilledTopic)))
+	}
 	if !c.deleted {
 		r.Value = fmt.Appendf(nil, `{"v":%d,"n":%d}`, c.value, c.version)
 	}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -16,8 +17,11 @@ type event struct {
 	harmless       bool
 	cutsConnection bool
 
-	at   int        // the request, from 1
-	keys []kmsg.Key // the kinds of request that count; none for all but ApiVersions
+	at       int        // the request, from 1
+	keys     []kmsg.Key // the kinds of request that count; none for all but ApiVersions
+	requests atomic.Int64
+
+	also *event // another in the same run, with a count of its own
 }
 
 func (e *event) counts(key kmsg.Key) bool {

@@ -72,7 +72,6 @@ type process struct {
 	ctx   context.Context
 	stop  context.CancelFunc
 
-	requests     atomic.Int64
 	struck, dead atomic.Bool
 	restore      func() // puts the folder back as it was at the kill
 	undo         func() // ends what the event started
@@ -123,7 +122,10 @@ type countedConn struct {
 // Write relies on franz-go writing each request whole.
 func (c *countedConn) Write(request []byte) (int, error) {
 	p, key := c.p, kmsg.Key(binary.BigEndian.Uint16(request[4:]))
-	if e := p.event; e != nil && e.counts(key) && p.requests.Add(1) == int64(e.at) {
+	for e := p.event; e != nil; e = e.also {
+		if !e.counts(key) || e.requests.Add(1) != int64(e.at) {
+			continue
+		}
 		p.w.note("event before a %s request: %s", key.Name(), e.name)
 		p.struck.Store(true)
 		if e.strike(p); e.cutsConnection {

@@ -44,3 +44,15 @@ func syncFolder(path string) error {
 	}
 	return err
 }
+
+// PrivateFolder lies beside a contract, and holds what must stay out of version control.
+const PrivateFolder = ".topicguard"
+
+// Private makes that folder within dir, and returns the path of a file in it.
+func Private(dir, name string) (string, error) {
+	dir = filepath.Join(dir, PrivateFolder)
+	if err := MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	return filepath.Join(dir, name), Write(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+}

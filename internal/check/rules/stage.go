@@ -40,6 +40,7 @@ var commandStages = map[string]Stage{
 	"deploy":   Checking,
 	"drill":    Drilling,
 	"copy":     Copying,
+	"repair":   Drilling,
 	"rehearse": Rehearsing,
 	"probe":    Probing,
 	"migrate":  Migrating,

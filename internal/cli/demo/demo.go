@@ -47,6 +47,7 @@ func (s Stage) Play(ctx context.Context) error {
 		{story: "apply reads, changes, and reads again until the broker shows the contract.", command: "apply --yes"},
 		{story: "The consumers would notice the new partitions within five minutes. Here they are restarted.", before: shop.restartConsumers, command: "check"},
 		{story: stateStory, command: "drill --settle 100ms --show-data", exit: 1},
+		{story: "repair plans a cure for each cause, saves what it replaces, writes, and drills again.", command: "repair customer-preference --settle 100ms --allow data-loss --yes"},
 	} {
 		if scene.before != nil {
 			if err := scene.before(ctx); err != nil {
@@ -77,7 +78,7 @@ func (s Stage) Serve(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		fmt.Fprintf(s.Out, "export %s=%s\n", name, shellWord(env[name]))
 	}
-	fmt.Fprint(s.Out, "topicguard check\ntopicguard plan\ntopicguard apply\ntopicguard drill --settle 1s\n\n# Enter restarts the consumers. Ctrl-C stops the cluster.\n")
+	fmt.Fprint(s.Out, "topicguard check\ntopicguard plan\ntopicguard apply\ntopicguard drill --settle 1s\ntopicguard repair customer-preference --settle 1s --allow data-loss\n\n# Enter restarts the consumers. Ctrl-C stops the cluster.\n")
 	enter := make(chan struct{})
 	go func() {
 		for lines := bufio.NewScanner(s.In); lines.Scan(); {

@@ -90,6 +90,8 @@ func (c *cursor) step(ctx context.Context) error {
 			c.position = min(c.next(c.partition, c.position), c.end)
 		}
 		return nil
+	case c.log.uncommitted:
+		// Such a reading is of records that have just been written, so an empty answer is never the end.
 	case p.LastStableOffset >= 0 && p.LastStableOffset <= c.position && p.HighWatermark > c.position:
 		return obstacle{errTransaction}
 	case len(p.RecordBatches) == 0 && !throttled && p.LastStableOffset >= c.end && c.nothingLater(ctx):
@@ -130,6 +132,9 @@ func (c *cursor) fetch(ctx context.Context) (p *kmsg.FetchResponseTopicPartition
 	// No wait on the broker: partitions share a connection, and one would hold up the others.
 	req := kmsg.NewPtrFetchRequest()
 	req.IsolationLevel, req.MaxBytes = 1, want.PartitionMaxBytes
+	if c.log.uncommitted {
+		req.IsolationLevel = 0
+	}
 	req.Topics = []kmsg.FetchRequestTopic{{Topic: c.log.Topic, TopicID: c.log.id, Partitions: []kmsg.FetchRequestTopicPartition{want}}}
 	// A leader that has fallen silent is given up in time to find the next. A slow one then gets longer.
 	ctx, cancel := context.WithTimeout(ctx, c.log.k.Timeout/3<<min(c.stalls, 2))

@@ -59,10 +59,20 @@ type Log struct {
 	listed []kafka.Offset // the ends that were last listed
 	latest []int64        // the highest timestamp seen, by partition
 	waited atomic.Int64
+
+	uncommitted bool
 }
 
 // New returns a log of which nothing is read yet.
 func New(k *kafka.Client, topic string) *Log { return &Log{k: k, Topic: topic} }
+
+// Uncommitted returns a log that goes on from where this one stands, as a read_uncommitted consumer does.
+func (l *Log) Uncommitted() *Log {
+	return &Log{
+		Topic: l.Topic, ID: l.ID, Starts: slices.Clone(l.Starts), Ends: slices.Clone(l.Ends),
+		k: l.k, id: l.id, found: l.found, listed: l.listed, latest: slices.Clone(l.latest), uncommitted: true,
+	}
+}
 
 // Waited is the longest time that a partition spent waiting for a transaction to close.
 func (l *Log) Waited() time.Duration { return time.Duration(l.waited.Load()) }

@@ -89,3 +89,12 @@ func lengthOf[T any](c *Codec, list []T) int {
 	Int(c, &length)
 	return length
 }
+
+// Clone returns a value with bytes of its own. It has only the fields that the function lists.
+func Clone[T any](value T, fields func(*Codec, *T)) (clone T) {
+	var c Codec
+	fields(&c, &value)
+	c.reading = true
+	fields(&c, &clone)
+	return clone
+}

@@ -36,6 +36,11 @@ func Limiter(perSecond int) *rate.Limiter {
 	return rate.NewLimiter(rate.Limit(perSecond), max(1, perSecond/20))
 }
 
+// Counts reports whether a key is among those that the table is for.
+func (t *Topic) Counts(identity []byte) bool {
+	return t.reading.Only == nil || t.reading.Only(identity)
+}
+
 // Close frees the table.
 func (t *Topic) Close() { t.Table.Close() }
 

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -133,26 +134,34 @@ type Options struct {
 // Write sends a batch, if Check lets it pass. A command calls Check itself first, to ask the user only about what can be written.
 // The log is the reading of the gate's topic from which the batch was decided.
 func (g *Gate) Write(ctx context.Context, log *replay.Log, b *Batch, basis Basis, o Options) (*Receipt, error) {
-	if err := b.Check(basis); err != nil {
+	if err := g.prepare(ctx, b, basis, o.Backup); err != nil {
 		return nil, err
-	}
-	if b.tally.replaced > 0 {
-		if o.Backup == nil {
-			return nil, errors.New("there is no file to save the replaced records in")
-		}
-		// The user may have taken minutes to answer.
-		if err := basis.Trusted.stillHolds(ctx, g.k, b.tally); err != nil {
-			return nil, err
-		}
-		if err := o.Backup.save(ctx, b); err != nil {
-			return nil, fmt.Errorf("saving the records that would be replaced: %w", err)
-		}
 	}
 	if o.Saved != nil {
 		if err := o.Saved(); err != nil {
 			return nil, err
 		}
 	}
+	var answered atomic.Int64
+	defer o.Meter("writing "+g.topic, func() (int64, int64) { return answered.Load(), b.Len() })()
 	receipt := newReceipt(log)
-	return receipt, g.send(ctx, b, o, receipt)
+	return receipt, g.send(ctx, func(fn func(Change) error) error { return each(ctx, b.changes, fn) }, &answered, receipt)
+}
+
+// prepare checks a batch, and saves the records that it replaces.
+func (g *Gate) prepare(ctx context.Context, b *Batch, basis Basis, backup *Backup) error {
+	if err := b.Check(basis); err != nil || b.tally.replaced == 0 {
+		return err
+	}
+	if backup == nil {
+		return errors.New("there is no file to save the replaced records in")
+	}
+	// The user may have taken minutes to answer.
+	if err := basis.Trusted.stillHolds(ctx, g.k, b.tally); err != nil {
+		return err
+	}
+	if err := backup.save(ctx, b); err != nil {
+		return fmt.Errorf("saving the records that would be replaced: %w", err)
+	}
+	return nil
 }

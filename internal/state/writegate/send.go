@@ -13,12 +13,10 @@ import (
 	"github.com/topicguard/topicguard/internal/kafka"
 )
 
-func (g *Gate) send(ctx context.Context, b *Batch, o Options, receipt *Receipt) error {
+func (g *Gate) send(ctx context.Context, changes func(func(Change) error) error, answered *atomic.Int64, receipt *Receipt) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	var answered atomic.Int64
-	defer o.Meter("writing "+g.topic, func() (int64, int64) { return answered.Load(), b.Len() })()
-	go watchdog(ctx, g.k.Timeout, &answered, fail)
+	go watchdog(ctx, g.k.Timeout, answered, fail)
 
 	done := func(sent *kgo.Record, err error) {
 		answered.Add(1)
@@ -32,7 +30,7 @@ func (g *Gate) send(ctx context.Context, b *Batch, o Options, receipt *Receipt) 
 		}
 	}
 	pending := newWindow(g.limit)
-	err := each(ctx, b.changes, func(c Change) error {
+	err := changes(func(c Change) error {
 		if pending.overflows(c) {
 			if err := g.producer.Flush(ctx); err != nil {
 				return err

@@ -51,9 +51,6 @@ func (a *account) addUnrested(verdict recheck.Verdict, d compare.Difference) {
 
 // see takes each record of the replay. It minds those without a key, or else those of the key that --key names.
 func (a *account) see(r *replay.Record, e *keytable.Entry) error {
-	if a.follower != nil {
-		a.follower.Record(r, e)
-	}
 	if a.story == nil && r.Key != nil || a.story != nil && e == nil {
 		return nil
 	}

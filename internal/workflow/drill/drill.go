@@ -83,6 +83,8 @@ type Result struct {
 	// Finished counts the topics whose every key was judged.
 	Finished    int
 	RebuildExit *int
+	// Repairable has the topics whose source a repair can use.
+	Repairable []*contract.Topic
 	// Judged says that every topic has its findings, even if Run also returned an error.
 	Judged bool
 }
@@ -190,6 +192,9 @@ func (result *Result) add(c *contract.Contract, r *run) {
 	result.Exported = r.exported
 	if r.figures.Checksum != "" {
 		result.Drills = append(result.Drills, r.figures)
+	}
+	if r.repairable() {
+		result.Repairable = append(result.Repairable, r.topic)
 	}
 	if r.finished {
 		result.Finished++

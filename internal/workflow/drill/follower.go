@@ -11,14 +11,12 @@ import (
 	"github.com/topicguard/topicguard/internal/state/compare"
 	"github.com/topicguard/topicguard/internal/state/keytable"
 	"github.com/topicguard/topicguard/internal/state/rebuild"
-	"github.com/topicguard/topicguard/internal/state/recheck"
 	"github.com/topicguard/topicguard/internal/state/scan"
 )
 
 // A Follower goes on from a drill, as a repair does.
 type Follower interface {
-	// Record is shown each record of the replay, and Aborted each one of an aborted transaction. Partitions call them side by side.
-	Record(*replay.Record, *keytable.Entry)
+	// Aborted is shown each record of an aborted transaction. Partitions call it side by side.
 	Aborted(*replay.Record) error
 	// Found is given each difference.
 	Found(compare.Difference) error
@@ -31,13 +29,18 @@ type Sides struct {
 	Topic    *rebuild.Topic
 	Source   scan.Reader // nil if the contract has none
 	Location source.Location
-	Decoders *scan.Decoders
-	Codecs   decode.Codecs
-	Budget   keytable.Budget
-	Seen     *cluster.Topic
-	Figures  outcome.Drill
-	// Recheck is the stage that the drill used, to look at more keys with.
-	Recheck recheck.Stage
+	// Repairable says that the source has rows, and can be read again. Live says that it can be asked about single keys.
+	Repairable, Live bool
+	Decoders         *scan.Decoders
+	Codecs           decode.Codecs
+	Budget           keytable.Budget
+	Seen             *cluster.Topic
+	Figures          outcome.Drill
+}
+
+// repairable leaves out a store that is built from the topic, where the drill knows that it is one.
+func (r *run) repairable() bool {
+	return r.source != nil && r.decoders.KeyColumns() != nil && r.origin.location.URL != "-" && r.o.Rebuild == nil && r.gates.copy == ""
 }
 
 func (r *run) handOver(ctx context.Context) {
@@ -46,6 +49,6 @@ func (r *run) handOver(ctx context.Context) {
 	}
 	r.o.Follower.Finished(ctx, Sides{
 		Topic: r.rebuilt, Source: r.source, Location: r.origin.location, Decoders: r.decoders, Codecs: r.codecs,
-		Budget: r.budget, Seen: r.gates.seen, Figures: r.figures, Recheck: r.stage,
+		Budget: r.budget, Seen: r.gates.seen, Figures: r.figures, Repairable: r.repairable(), Live: r.live,
 	})
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/topicguard/topicguard/internal/state/compare"
 	"github.com/topicguard/topicguard/internal/state/keytable"
 	"github.com/topicguard/topicguard/internal/state/rebuild"
-	"github.com/topicguard/topicguard/internal/state/recheck"
 	"github.com/topicguard/topicguard/internal/state/scan"
 )
 
@@ -32,10 +31,10 @@ type run struct {
 	budget   keytable.Budget
 	codecs   decode.Codecs
 	decoders *scan.Decoders
-	stage    recheck.Stage
 	rebuilt  *rebuild.Topic
 	source   scan.Reader // nil without one
 	unopened error       // why the source could not be opened
+	live     bool        // the source can be asked about single keys
 	account  *account
 
 	figures            outcome.Drill
@@ -110,8 +109,8 @@ func (r *run) open(ctx context.Context) error {
 			return err
 		}
 	}
-	_, isDatabase := src.(source.Database)
-	if src != nil && src.Columns() != nil && !isDatabase && state.Source.Where+state.Source.Query != "" {
+	_, r.live = src.(source.Database)
+	if src != nil && src.Columns() != nil && !r.live && state.Source.Where+state.Source.Query != "" {
 		r.o.progress("the source is a file, so its where or query is not applied")
 	}
 	r.start(src, decoders)

@@ -146,7 +146,6 @@ func (r *run) recheck(ctx context.Context, suspects *compare.Suspects, replayed 
 		stage.WatchUntil = replayed.Add(min(r.o.Settle, busyWatch))
 	}
 	stage.Follows = r.gates.copy != ""
-	r.stage = stage
 	spared := r.spareRecent(&stage)
 	totals, err := stage.Run(ctx, suspects)
 	totals.Surplus -= *spared

@@ -32,15 +32,11 @@ func storeOf(m *contract.Migration, envs []string) store {
 
 func (s store) path() string { return filepath.Join(s.dir, s.stem+".migration.json") }
 
-func (s store) privateDir() string { return filepath.Join(s.dir, ".topicguard") }
+func (s store) privateDir() string { return filepath.Join(s.dir, fileio.PrivateFolder) }
 
 // private returns a path in the folder that is kept out of git, which holds locks and saved records.
 func (s store) private(name string) (string, error) {
-	dir := s.privateDir()
-	if err := fileio.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	return filepath.Join(dir, name), fileio.Write(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+	return fileio.Private(s.dir, name)
 }
 
 // newBackup returns the path for one run's saved records. It is never that of an earlier run.

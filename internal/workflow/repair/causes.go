@@ -1,0 +1,95 @@
+package repair
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/state/compare"
+)
+
+// What it takes to cure a cause.
+type need uint8
+
+const (
+	aTombstone need = 1 << iota
+	aValue
+)
+
+// curable has the causes that repair can cure.
+var curable = map[compare.Cause]need{
+	compare.NeverDeleted:        aTombstone,
+	compare.FalseTombstone:      aTombstone,
+	compare.Unswept:             aTombstone,
+	compare.TombstoneElsewhere:  aTombstone,
+	compare.TombstoneMisspelled: aTombstone,
+	compare.LiveTwice:           aTombstone,
+	compare.OffPartitioner:      aTombstone,
+	compare.SpelledTwice:        aTombstone,
+	compare.TwoSchemas:          aTombstone,
+	compare.StaleSpelling:       aTombstone | aValue,
+	compare.MissingSpelling:     aTombstone | aValue,
+	compare.NeverPublished:      aValue,
+	compare.MissedTombstone:     aValue,
+	compare.PurgedTombstone:     aValue,
+	compare.FalselyDeleted:      aValue,
+	compare.FieldsDiffer:        aValue,
+	compare.Absent:              aValue,
+}
+
+// harmless has the causes that repair cannot cure, and that do not stand in the way of curing another on the same key.
+var harmless = []compare.Cause{compare.LeftoverElsewhere, compare.LeftoverMisspelled, compare.OffPattern, compare.NoVersion, compare.Regression}
+
+// triage returns the cause under which a key is listed, and why it is left alone, or "".
+func triage(k wrongKey) (_ compare.Cause, left string) {
+	const noCure = "repair has no cure for this cause; see the finding's advice"
+	for _, cause := range k.causes {
+		if curable[cause] == 0 && !slices.Contains(harmless, cause) && !k.accepted {
+			return cause, noCure
+		}
+	}
+	first := slices.IndexFunc(k.causes, func(cause compare.Cause) bool { return curable[cause] != 0 })
+	cause := k.causes[max(first, 0)]
+	switch {
+	case k.accepted:
+		return cause, "a difference of the key is skipped or waived"
+	case first < 0:
+		return cause, noCure
+	case slices.ContainsFunc(k.copies, func(c compare.Copy) bool { return c.Key == nil }), k.row.Count > 0 && !k.row.Whole():
+		return cause, "its record could not be read again; run the repair again"
+	}
+	return cause, ""
+}
+
+// Advise makes each of a drill's findings that repair can cure give that command first. It changes the findings in place.
+// The topics are those whose source repair can use, and otherSource says that --source named it.
+func Advise(findings []finding.Finding, topics []*contract.Topic, otherSource bool) {
+	for i, f := range findings {
+		at := slices.IndexFunc(topics, func(t *contract.Topic) bool { return t.Name == f.Topic })
+		needs := needOf(f)
+		if at < 0 || needs == 0 || f.Level == finding.Waived {
+			continue
+		}
+		command, also := "topicguard repair "+f.Topic, ""
+		if needs&aTombstone != 0 {
+			command += " --allow data-loss"
+		}
+		if otherSource {
+			also = " with the same --source"
+		}
+		if needs&aValue != 0 && topics[at].State.Repair.Via == "" {
+			also += ", after setting state.repair.via or with --via-command"
+		}
+		findings[i].Fix = fmt.Sprintf("If the source is the database that owns these keys, run `%s`%s. It shows its plan and asks first. Without repair: %s", command, also, f.Fix)
+	}
+}
+
+func needOf(f finding.Finding) need {
+	for cause, needs := range curable {
+		if cause.Rule() == f.Rule && cause.ID() == f.Cause {
+			return needs
+		}
+	}
+	return 0
+}
