@@ -150,10 +150,6 @@ var _ = addAdvice(drillRepairs(map[string]drillRepair{
 		state: changeEvents, records: items(`{"k":1}=` + withDefault(`"basic"`)), rows: items("1=null"),
 		words: "replace.null.with.default=false", sent: items(`{"k":1}=` + withDefault("null")), rebuilt: items(`{"k":1}=` + withDefault("null")),
 	},
-	"drill/different undeclared-type": {
-		state: changeEvents, records: items(changeEvent(`{"k":1}`, `{"v":"BNI="}`)), rows: items("1=12.34"),
-		words: "state.types", restated: new(changeEvents + ", types: {v: 'decimal(6,2)'}"), rebuilt: items(changeEvent(`{"k":1}`, `{"v":"BNI="}`)),
-	},
 	"drill/different undeclared-envelope": {
 		state: jsonKeys, records: items(changeEvent(`{"k":1}`, `{"v":5}`)), rows: items("1=5"),
 		words: "value.envelope: debezium", restated: new(changeEvents), rebuilt: items(changeEvent(`{"k":1}`, `{"v":5}`)),

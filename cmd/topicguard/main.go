@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // a contract may name a time zone, and a container may have no list of them
 
 	"github.com/topicguard/topicguard/internal/cli"
 )

@@ -43,7 +43,7 @@ func buildState(n *Node, topicPrefix string) (*State, error) {
 			Placeholder: cmp.Or(value.Get("placeholder").Text(), "__debezium_unavailable_value"),
 			Version:     value.Get("version").Text(),
 			Ignore:      value.Get("ignore").strings(),
-			DeletedWhen: value.Get("deleted_when").pairs(),
+			TimeZone:    stated(value.Get("time_zone"), parseZone).Value,
 		},
 		Tombstones: Tombstones{
 			Downtime:  statedOr(tombstones.Get("downtime"), units.Period, 0),
@@ -63,6 +63,9 @@ func buildState(n *Node, topicPrefix string) (*State, error) {
 		},
 		Probe: buildProbe(n.Get("probe")),
 	}
+	if err := s.Value.setDeletedWhen(value.Get("deleted_when")); err != nil {
+		return nil, err
+	}
 	s.SetEnvelope(value.Get("envelope").Text())
 	s.Defaulted.KeyFormat = !key.Get("format").stated()
 	s.Defaulted.ValueFormat = !value.Get("format").stated()
@@ -76,6 +79,22 @@ func buildState(n *Node, topicPrefix string) (*State, error) {
 		return nil, n.pos.errorf("state: %s", problem)
 	}
 	return s, s.addCopies(n, topicPrefix)
+}
+
+// setDeletedWhen takes the null in {not: null} for a value. Anywhere else a null removes.
+func (v *Value) setDeletedWhen(n *Node) error {
+	for _, p := range n.pairsOfMapping() {
+		condition := n.Get(p.Field)
+		switch not := condition.Get("not"); {
+		case !condition.IsMapping():
+			v.DeletedWhen = append(v.DeletedWhen, p)
+		case not.Exists():
+			v.DeletedWhenNot = append(v.DeletedWhenNot, Pair{p.Field, not.text})
+		default:
+			return condition.pos.errorf("deleted_when: %s needs a value, or {not: VALUE}", p.Field)
+		}
+	}
+	return nil
 }
 
 func buildSchema(n *Node) Schema {
@@ -96,6 +115,8 @@ func buildSource(n *Node, topicPrefix string) Source {
 		Table: n.Get("table").Text(), Where: n.Get("where").Text(), Query: n.Get("query").Text(),
 		Key: n.Get("key").pairs(), Fields: n.Get("fields").pairs(),
 		NullAs: stated(n.Get("null_as"), asText),
+		Naming: Naming(n.Get("naming").Text()), Precision: precisions[n.Get("precision").Text()],
+		TimeZone: stated(n.Get("time_zone"), parseZone).Value,
 	}
 	if url := n.Get("url"); url.stated() {
 		s.Dir = filepath.Dir(url.pos.File)
@@ -118,7 +139,7 @@ func (s *State) problem() string {
 		return "source.key has several columns, so the key needs a template, or format json, avro or protobuf"
 	case s.Key.Schema.Stated && !s.Key.Format.Structured(), s.Value.Schema.Stated && !s.Value.Format.Structured():
 		return "schema is for the formats json, avro and protobuf"
-	case !s.Value.Format.Structured() && (s.Value.Envelope != NoEnvelope || s.Value.Version != "" || s.Value.Ignore != nil || s.Value.DeletedWhen != nil || len(s.Source.Fields) > 1):
+	case !s.Value.Format.Structured() && (s.Value.Envelope != NoEnvelope || s.Value.Version != "" || s.Value.Ignore != nil || s.Value.DeletedWhen != nil || s.Value.DeletedWhenNot != nil || len(s.Source.Fields) > 1):
 		return fmt.Sprintf("a value of format %s has no fields", s.Value.Format)
 	}
 	return ""

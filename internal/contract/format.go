@@ -76,7 +76,8 @@ var (
 			"placeholder":  checked("Debezium's unavailable.value.placeholder, if it is not the default.", notEmpty, "string"),
 			"version":      text("A field that must not go down for one key."),
 			"ignore":       texts("Fields that are not compared."),
-			"deleted_when": named("Field values that together make a soft delete.", &shape{types: []string{"string", "number", "boolean"}}),
+			"deleted_when": named("Field values that together make a soft delete.", conditionShape),
+			"time_zone":    readable("The zone of the records' times that name none, such as Europe/Berlin or +08:00. Default UTC.", parseZone),
 		}),
 		"types": named("How fields of keys and values are encoded, where no schema says.",
 			readable("Such as decimal(10,2), date or timestamp-millis.", logical.Parse)),
@@ -101,15 +102,22 @@ var (
 	})
 
 	sourceFields = fields{
-		"url":     checked("postgres://, mysql://, sqlite:PATH, kafka:TOPIC, or a .csv or .jsonl path. ${VAR} is expanded.", notEmpty, "string"),
-		"table":   text("The table."),
-		"where":   text("An SQL condition on the table."),
-		"query":   text("A select, in place of a table."),
-		"key":     columnsShape("The key's columns, or a structured key's field: column."),
-		"fields":  columnsShape("Value field or JSON Pointer: column. Unset: every other column, under its own name."),
-		"null_as": text("The CSV cell that stands for null."),
-		"keys":    readable("The pattern of a Redis store's keys, as in customer:{key}.", parseTemplate),
+		"url":       checked("postgres://, mysql://, sqlite:PATH, kafka:TOPIC, or a .csv or .jsonl path. ${VAR} is expanded.", notEmpty, "string"),
+		"table":     text("The table."),
+		"where":     text("An SQL condition on the table."),
+		"query":     text("A select, in place of a table."),
+		"key":       columnsShape("The key's columns, or a structured key's field: column."),
+		"fields":    columnsShape("Value field or JSON Pointer: column. Unset: every other column, under its own name."),
+		"naming":    choice("The style in which fields spell their columns' names. Then fields lists only the exceptions.", Namings...),
+		"precision": choice("The unit to which times are compared. Unset: every digit counts.", "seconds", "millis", "micros"),
+		"time_zone": readable("The zone of the source's times that name none, such as Europe/Berlin or +08:00. Default UTC.", parseZone),
+		"null_as":   text("The CSV cell that stands for null."),
+		"keys":      readable("The pattern of a Redis store's keys, as in customer:{key}.", parseTemplate),
 	}
+
+	conditionShape = &shape{types: []string{"string", "number", "boolean"}, fields: fields{
+		"not": checked("The field has any value but this one. Null and an empty string are no value.", nil, "string", "number", "boolean"),
+	}}
 
 	groupShape = object("", fields{
 		"owner":  text("The team or service that answers for it."),

@@ -101,6 +101,9 @@ type Value struct {
 	Version     string
 	Ignore      []string
 	DeletedWhen []Pair // field and value, all of which must match
+	// DeletedWhenNot has the fields that must also hold something other than null, nothing or the value.
+	DeletedWhenNot []Pair
+	TimeZone       *time.Location // of the times that name none; nil if it is not stated
 }
 
 // A Pair is a field of a record, and the column or value that goes with it.
@@ -123,6 +126,9 @@ type Source struct {
 	Keys                Template // the pattern of a Redis store's keys
 	Key, Fields         []Pair
 	NullAs              Stated[string]
+	Naming              Naming         // with one, Fields has only the exceptions
+	Precision           time.Duration  // 0 compares every digit of a time
+	TimeZone            *time.Location // of the times that name none; nil if it is not stated
 }
 
 var variable = regexp.MustCompile(`\$\{([^}]*)\}`)

@@ -53,8 +53,16 @@ var differentCauses = []Cause{
 	{ID: "toast-placeholder", Fix: toastFix},
 	{ID: "null-as-default", Fix: "Set replace.null.with.default=false on the converters and transforms, or make the Protobuf field optional. Then publish the rows again."},
 	{ID: "field-absent", Fix: "ALTER TABLE sends no row events. Publish the rows again, as an incremental snapshot does, or leave the field out of source.fields."},
-	{ID: "field-named-otherwise", Fix: "Pair each field with its column in source.fields, as in {firstName: first_name}."},
-	{ID: "undeclared-type", Fix: "Declare each under state.types, as in price: decimal(10,2), or created: timestamp-millis."},
+	{ID: "field-named-otherwise", Fix: "Declare source.naming, or pair each field with its column in source.fields, as in {firstName: first_name}."},
+	{ID: "undeclared-type", Fix: "Declare each under state.types, as in price: decimal(10,2), or created: timestamp-millis. " +
+		"If the record's schema gives it another type, convert the column in source.query."},
+	{ID: "field-never-sent", Fix: "List the field in value.ignore, or pair its column with the right field in source.fields. " +
+		"If the records are meant to have it, correct their publisher, and publish the rows again."},
+	{ID: "time-zone", Fix: "If one side's times name no zone, declare source.time_zone or value.time_zone. " +
+		"If both name one, the writer of one side took local time for UTC: correct it, and write its times again."},
+	{ID: "time-precision", Fix: "Declare source.precision, as in precision: millis."},
+	{ID: "power-of-ten", Fix: "Declare the records' unit under state.types, as in price: scaled(2) for cents. " +
+		"If the value has no fields, or its schema gives the scale, convert the column in source.query."},
 	{ID: "undeclared-envelope", Fix: "Declare value.envelope: debezium."},
 	{ID: "differs-at-same-version", Fix: "Make the publisher send the row as it is after each change. Then publish the rows again."},
 	{ID: CauseSeenInPassing, Fix: "Declare value.version, and give the source that column, so that these keys are compared at one version. Or drill when they are at rest."},

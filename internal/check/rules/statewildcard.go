@@ -17,7 +17,7 @@ var wildcardRule = &Rule{
 	Fix:   "Write the exact value, or the exact name of each field.",
 	Causes: []Cause{
 		{ID: "deleted-when", Fix: "Name a field that has one value in every deleted row, as in {status: DELETED}. " +
-			"If there is none, remove deleted_when and keep the deleted rows in the source, so that both sides have them."},
+			"For a field that only deleted rows have a value in, write {deletedAt: {not: null}}."},
 		{ID: "ignore", Fix: "List each field by its exact name."},
 	},
 	lint: eachDeclared(judgeWildcards, isState), reads: topics,

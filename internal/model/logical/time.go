@@ -78,9 +78,12 @@ func (t *Type) fromTimeText(dst []byte, text string) []byte {
 var instantLayouts = []string{time.RFC3339Nano, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02T15:04:05Z0700", time.DateTime, "2006-01-02T15:04Z07:00", "2006-01-02T15:04"}
 
 // Instant reads a date with a time. Without a zone it is UTC.
-func Instant(text string) (time.Time, bool) {
+func Instant(text string) (time.Time, bool) { return InstantIn(text, time.UTC) }
+
+// InstantIn reads a date with a time, which is in the given zone unless it names its own.
+func InstantIn(text string, zone *time.Location) (time.Time, bool) {
 	for _, layout := range instantLayouts {
-		if at, err := time.Parse(layout, text); err == nil {
+		if at, err := time.ParseInLocation(layout, text, zone); err == nil {
 			return at, true
 		}
 	}

@@ -35,6 +35,7 @@ const (
 	Geometry
 	Hex
 	Base64URL
+	Scaled // a number, or its text, that counts units of ten to the minus Scale, as cents do
 )
 
 // A Type describes a value. The nil Type says nothing of it.
@@ -94,7 +95,7 @@ func Pick(schema, hint *Type) *Type {
 var decimalText = Type{Meaning: Numeric, IsText: true}
 
 var declarable = map[string]Type{
-	"plain": {}, "float32": {Meaning: Float32}, "date": {Meaning: Date}, "json": {Meaning: JSON},
+	"plain": {}, "number": {Meaning: Scaled}, "float32": {Meaning: Float32}, "date": {Meaning: Date}, "json": {Meaning: JSON},
 	"hex": {Meaning: Hex}, "base64url": {Meaning: Base64URL}, "bits": {Meaning: Bits},
 	"time-millis": {Meaning: Clock, Unit: time.Millisecond}, "timestamp-millis": {Meaning: Timestamp, Unit: time.Millisecond},
 	"time-micros": {Meaning: Clock, Unit: time.Microsecond}, "timestamp-micros": {Meaning: Timestamp, Unit: time.Microsecond},
@@ -103,6 +104,8 @@ var declarable = map[string]Type{
 }
 
 var declaredDecimal = regexp.MustCompile(`^decimal\(\d{1,4}, ?(-?\d{1,3})\)$`)
+
+var declaredScale = regexp.MustCompile(`^scaled\((-?\d{1,2})\)$`)
 
 // Parse reads a type as a contract declares it. The names are Avro's where it has one.
 func Parse(name string) (*Type, error) {
@@ -113,6 +116,10 @@ func Parse(name string) (*Type, error) {
 		scale, err := strconv.Atoi(m[1])
 		return &Type{Meaning: Decimal, Scale: scale}, err
 	}
-	return nil, errors.New("a type is decimal(P,S), date, time-UNIT or timestamp-UNIT with millis, micros or nanos, " +
+	if m := declaredScale.FindStringSubmatch(name); m != nil {
+		scale, err := strconv.Atoi(m[1])
+		return &Type{Meaning: Scaled, Scale: scale}, err
+	}
+	return nil, errors.New("a type is decimal(P,S), scaled(S), number, date, time-UNIT or timestamp-UNIT with millis, micros or nanos, " +
 		"timestamp-seconds, float32, json, bits, hex, base64url or plain")
 }

@@ -42,6 +42,9 @@ func (t *Type) value(dst, raw []byte) []byte {
 }
 
 func (t *Type) fromNumber(dst []byte, text string) []byte {
+	if t.Meaning == Scaled {
+		return scaled(dst, text, t.Scale)
+	}
 	if t.Meaning == Float32 {
 		if f, err := strconv.ParseFloat(text, 32); err == nil {
 			return strconv.AppendFloat(dst, f, 'g', -1, 32)
@@ -69,6 +72,8 @@ func (t *Type) fromString(dst []byte, text string) []byte {
 			return nil
 		}
 		return unscaled(dst, text, t.Scale)
+	case Scaled:
+		return scaled(dst, text, t.Scale)
 	case Decimal:
 		return unscaled(dst, text, t.Scale)
 	case JSON, Hstore:
@@ -164,6 +169,22 @@ func unscaled(dst []byte, text string, scale int) []byte {
 		dst = append(dst, '-')
 	}
 	return appendScaled(dst, n.Abs(n).Append(nil, 10), scale)
+}
+
+var jsonNumber = regexp.MustCompile(`^(-?)(0|[1-9]\d*)(?:\.(\d+))?(?:[eE]([+-]?\d{1,3}))?$`)
+
+// scaled appends a number with its point moved to the left.
+func scaled(dst []byte, text string, scale int) []byte {
+	m := jsonNumber.FindStringSubmatch(text)
+	if m == nil {
+		return nil
+	}
+	exponent, _ := strconv.Atoi(m[4]) // 0 if there is none
+	digits := strings.TrimLeft(m[2]+m[3], "0")
+	if digits == "" {
+		return append(dst, '0')
+	}
+	return appendScaled(append(dst, m[1]...), []byte(digits), scale+len(m[3])-exponent)
 }
 
 func appendScaled(dst, digits []byte, scale int) []byte {

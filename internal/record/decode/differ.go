@@ -27,13 +27,28 @@ const (
 	NullCell              // null in the record, and an empty cell in a source without types
 	Defaulted             // null in the row, and its default in the record
 	Absent                // the record is older than the column
-	NamedOtherwise        // the record has the field in another case, or without its underscores
+	NamedOtherwise        // the record has the field under another name
 	Encoded               // it looks like a connector's encoding, and nothing gives its type
+	NeverSent             // a record without a schema lacks the field
+	Shifted               // two times are as far apart as two zones
+	Coarser               // one time is the other without its last digits
+	Scaled                // one number is the other times a power of ten
 )
 
 // Compare compares a live record with a row, field by field. Unlike a digest it
 // knows that a cell without a type can equal several numbers' spellings, but only one string's.
 func (v *Values) Compare(raw []byte, cells [][]byte) (diff Difference) {
+	v.eachDiffering(raw, cells, func(pair pairing, p plain) {
+		reason := pair.reason(v.evolves(p))
+		if diff.Fields != nil && reason != diff.Reason {
+			reason = Unexplained
+		}
+		diff.Fields, diff.Reason = append(diff.Fields, pair.field.label(v)), reason
+	})
+	return diff
+}
+
+func (v *Values) eachDiffering(raw []byte, cells [][]byte, fn func(pairing, plain)) {
 	v.Row(cells)
 	theirs := slices.Clone(v.sums)
 	p, _ := v.open(raw) // it is live, so it decodes
@@ -42,30 +57,26 @@ func (v *Values) Compare(raw []byte, cells [][]byte) (diff Difference) {
 		if v.sums[i] == theirs[i] {
 			continue
 		}
-		mine, schema := p.json, p.schema
+		schema := p.schema
 		if !v.isWhole(p.json) {
-			if mine, schema = f.path.find(&v.side, p.json), f.path.typeIn(schema); mine == nil && f.AnyCase {
-				mine = f.path.findBy(&v.side, p.json, func(key []byte, name string) bool { return strings.EqualFold(string(key), name) })
-			}
+			schema = f.path.typeIn(schema)
 		}
-		pair := pairing{v, f, mine, cells[f.Column], schema, f.path.typeIn(v.hints)}
-		if pair.same() {
-			continue
+		pair := pairing{v, f, v.fieldIn(p.json, f), cells[f.Column], schema, f.path.typeIn(v.hints)}
+		if !pair.same() {
+			fn(pair, p)
 		}
-		reason := pair.reason(v.evolves(p))
-		if reason == Absent && f.path.findBy(&v.side, p.json, nearlyNamed) != nil {
-			reason = NamedOtherwise
-		}
-		if diff.Fields != nil && reason != diff.Reason {
-			reason = Unexplained
-		}
-		diff.Fields, diff.Reason = append(diff.Fields, f.label(v)), reason
 	}
-	return diff
 }
 
-func nearlyNamed(key []byte, name string) bool {
-	return strings.EqualFold(strings.ReplaceAll(string(key), "_", ""), strings.ReplaceAll(name, "_", ""))
+// fieldIn returns a compared field of a value, or nil.
+func (v *Values) fieldIn(json []byte, f Field) []byte {
+	if v.isWhole(json) {
+		return trimSpace(json)
+	}
+	if found := f.path.find(&v.side, json); found != nil || !f.AnyCase {
+		return found
+	}
+	return f.path.findBy(&v.side, json, func(key []byte, name string) bool { return strings.EqualFold(string(key), name) })
 }
 
 // A pairing is a record's field and its cell, whose digests differ.
@@ -80,6 +91,11 @@ func (p pairing) same() bool {
 	if p.mine == nil || p.cell == nil {
 		return p.mine == nil && p.cell == nil
 	}
+	if p.v.rowClock.stated() {
+		if mine, theirs, ok := p.instants(); ok {
+			return p.v.rowClock.same(mine, theirs)
+		}
+	}
 	cell, _ := scalarText(nil, &p.v.side, p.cell)
 	text, _ := scalarText(nil, &p.v.side, p.mine)
 	// The side without types may be the topic, whose value is a string.
@@ -89,6 +105,9 @@ func (p pairing) same() bool {
 	t := logical.Pick(p.schema, p.hint)
 	if other := t.OtherReading(p.mine); other != nil {
 		return p.v.equal(other, p.cell)
+	}
+	if t != nil && t == p.hint && sameNumber(t, p.mine, cell) {
+		return true
 	}
 	// A file spells a time in its own way. Only a cell that is text can hold JSON as text.
 	isText := p.field.Kind == Untyped || p.field.Kind == Text
@@ -134,7 +153,7 @@ func (p pairing) isDefaulted() bool {
 }
 
 func (f Field) label(v *Values) string {
-	if f.path == nil || v.opaque {
+	if f.Name == "" || v.opaque {
 		return "value"
 	}
 	return f.Name

@@ -46,6 +46,8 @@ type digester struct {
 	nullAs []byte
 	// opaque keeps strings that hold JSON from being read as that.
 	opaque bool
+	// clock is that of the side that is being hashed.
+	clock clock
 }
 
 // text hashes a whole JSON text.
@@ -63,7 +65,7 @@ func (g *digester) value(s *scanner, kind Kind, t *tree, depth int) uint64 {
 	word := "null"
 	switch s.peek() {
 	case '"':
-		if kind == Exact {
+		if kind == Exact && !g.clock.stated() {
 			return xxh3.HashSeed(s.string(), seedString)
 		}
 		return g.string(s.string(), kind, t)
@@ -155,6 +157,11 @@ func (g *digester) number(text []byte, canonical bool, kind Kind) uint64 {
 }
 
 func (g *digester) string(s []byte, kind Kind, t *tree) uint64 {
+	if g.clock.stated() {
+		if at, ok := g.clock.read(s); ok {
+			return hashInstant(at.Truncate(g.clock.precision))
+		}
+	}
 	switch kind {
 	case Text, Flag, Untyped:
 		if held := trimSpace(s); !g.opaque && len(held) > 0 && (held[0] == '{' || held[0] == '[') {
@@ -169,7 +176,7 @@ func (g *digester) string(s []byte, kind Kind, t *tree) uint64 {
 		}
 	case Time:
 		if at, ok := logical.Instant(string(s)); ok {
-			return mix(mix(seedInstant, uint64(at.Unix())), uint64(at.Nanosecond()))
+			return hashInstant(at)
 		}
 	case UUID:
 		s = bytes.ToLower(s)

@@ -61,10 +61,10 @@ func (v *Values) isOutranked(name []byte, t *tree) bool {
 
 // Row decodes a row of the source.
 func (v *Values) Row(cells [][]byte) Value {
-	v.next = 0
+	v.next, v.clock = 0, v.rowClock
 	for i := range v.fields {
 		f := &v.fields[i]
-		v.sums[i] = 0
+		v.sums[i], v.clock.local = 0, f.local
 		if cell := cells[f.Column]; cell != nil {
 			if f.respells {
 				v.cell = f.Type.Cell(v.cell[:0], cell)

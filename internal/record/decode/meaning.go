@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -47,12 +48,31 @@ func (v *Values) RowVersion(cells [][]byte) (int64, bool) {
 
 func (v *Values) isDeleted(find func(condition) []byte) bool {
 	for _, c := range v.deleted {
-		text, ok := scalarText(v.json[:0], &v.side, find(c))
-		if v.json = text; !ok || !c.isMetBy(text) {
+		if !v.meets(c, find(c)) {
 			return false
 		}
 	}
 	return v.deleted != nil
+}
+
+func (v *Values) meets(c condition, json []byte) bool {
+	text, isScalar := scalarText(v.json[:0], &v.side, json)
+	v.json = text
+	switch {
+	case !c.not:
+		return isScalar && c.isMetBy(text)
+	case !isScalar:
+		return json != nil && string(json) != "null"
+	}
+	// A CSV file spells null as an empty cell, or as null_as. To take that for a value would delete every row.
+	return len(text) > 0 && !bytes.Equal(text, v.nullAs) && !c.isMetBy(text) && !spellsSameNumber(text, c.want)
+}
+
+func spellsSameNumber(text []byte, want string) bool {
+	if bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false")) {
+		return condition{want: strings.ToLower(string(text))}.isMetBy([]byte(want))
+	}
+	return want != "" && spells(text, []byte(want))
 }
 
 // isMetBy knows that databases and spreadsheets have their own spellings of a boolean.

@@ -64,7 +64,8 @@ func (v *Values) open(raw []byte) (p plain, err error) {
 func (v *Values) evolves(p plain) bool { return v.connector || p.schema != nil }
 
 func (v *Values) digest(p plain) (uint64, error) {
-	if v.next = 0; v.fields == nil {
+	v.next, v.clock = 0, v.recordClock
+	if v.fields == nil {
 		return v.text(p.json, Exact, v.root)
 	}
 	clear(v.sums)

@@ -50,6 +50,7 @@ type Field struct {
 	path     path
 	at       *tree
 	respells bool
+	local    bool // see clock
 }
 
 // within reports whether the field is at or below a path.
@@ -68,6 +69,8 @@ type Values struct {
 	placeholders [][]byte
 	rowKeys      *Keys // see KeyedBy
 
+	recordClock, rowClock clock // see Timed
+
 	digester
 	side       jx.Decoder
 	sums       []uint64 // by field; 0 is absent
@@ -78,6 +81,7 @@ type Values struct {
 type condition struct {
 	path   path
 	want   string
+	not    bool
 	column int // where a row has the field, or -1
 }
 
@@ -96,13 +100,17 @@ func NewValues(spec contract.Value, fields []Field, nullAs contract.Stated[strin
 		v.root.add(parsePath(name), func(*tree) {}).ignored = true
 	}
 	for _, c := range spec.DeletedWhen {
-		v.deleted = append(v.deleted, condition{parsePath(c.Field), c.To, -1})
+		v.deleted = append(v.deleted, condition{path: parsePath(c.Field), want: c.To, column: -1})
+	}
+	for _, c := range spec.DeletedWhenNot {
+		v.deleted = append(v.deleted, condition{path: parsePath(c.Field), want: c.To, not: true, column: -1})
 	}
 	if fields != nil {
 		v.fields = []Field{}
 	}
 	for _, f := range fields {
 		f.path, f.respells = parsePath(f.Name), v.connector && f.Type.Respells()
+		f.local = isLocal(f.Type)
 		for i, c := range v.deleted {
 			if len(c.path) == len(f.path) && f.within(c.path) {
 				v.deleted[i].column = f.Column
@@ -145,7 +153,7 @@ func wrappingOf(spec contract.Value, fields []Field) wrapping {
 	for _, name := range slices.Sorted(maps.Keys(spec.Types)) {
 		w.hints = parsePath(name).setType(w.hints, spec.Types[name])
 	}
-	for _, c := range spec.DeletedWhen {
+	for _, c := range slices.Concat(spec.DeletedWhen, spec.DeletedWhenNot) {
 		others = append(others, c.Field)
 	}
 	for _, name := range slices.Concat(compared, others, spec.Ignore, []string{spec.Version}) {
@@ -180,7 +188,7 @@ func (v *Values) KeyedBy(keys *Keys) {
 func (v *Values) Clone() *Values {
 	clone := &Values{
 		unwrapper: unwrapper{wrapping: v.wrapping}, root: v.root, fields: v.fields, version: v.version, versionCell: v.versionCell,
-		deleted: v.deleted, placeholders: v.placeholders,
+		deleted: v.deleted, placeholders: v.placeholders, recordClock: v.recordClock, rowClock: v.rowClock,
 		digester: digester{nullAs: v.nullAs, opaque: v.opaque}, sums: make([]uint64, len(v.fields)), metExactly: make([]bool, len(v.fields)),
 	}
 	if v.rowKeys != nil {

@@ -113,8 +113,13 @@ func TestAColumnsTypeReadsAFieldWithoutASchema(t *testing.T) {
 func TestAFieldInAnotherCaseIsNotTakenForAnAbsentOne(t *testing.T) {
 	v := values(t, enveloped(contract.DebeziumFlat), Field{Name: "first_name"})
 	for record, want := range map[string]Reason{`{"firstName":"a"}`: NamedOtherwise, `{"FIRST_NAME":"a"}`: NamedOtherwise, `{"name":"a"}`: Absent} {
-		if diff := v.Compare([]byte(record), [][]byte{[]byte(`"a"`)}); diff.Reason != want {
-			t.Errorf("%s: %+v", record, diff)
+		cells := [][]byte{[]byte(`"a"`)}
+		got := v.Compare([]byte(record), cells).Reason
+		if clues := v.Clues([]byte(record), cells); clues != nil && clues[0].Sure {
+			got = clues[0].Reason
+		}
+		if got != want {
+			t.Errorf("%s: %v", record, got)
 		}
 	}
 }

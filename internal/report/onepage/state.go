@@ -21,6 +21,9 @@ func (p *page) meaning() {
 	for _, c := range value.DeletedWhen {
 		conditions = append(conditions, code(c.Field)+" is "+code(c.To))
 	}
+	for _, c := range value.DeletedWhenNot {
+		conditions = append(conditions, code(c.Field)+" is not "+code(cmp.Or(c.To, "null")))
+	}
 	p.heading(2, "Keys and values")
 	p.table([]string{"Part", "Meaning"}, [][]string{
 		{"Key", text(cmp.Or(key.Description, unstated))},

@@ -28,6 +28,10 @@ const (
 	NamedOtherwise
 	Encoded
 	Enveloped
+	NeverSent
+	Shifted
+	Coarser
+	Scaled
 	SameVersion
 	Duplicate
 	Keyless
@@ -77,8 +81,12 @@ var causes = [...]about{
 	Toasted:             {rules.DrillDifferent, "toast-placeholder", true, "the record has Debezium's TOAST placeholder in place of a large value; it differs in"},
 	Defaulted:           {rules.DrillDifferent, "null-as-default", false, "NULL in the source, and the field's default in the record, in"},
 	Absent:              {rules.DrillDifferent, "field-absent", false, "the record is older than a column that has a value, and lacks"},
-	NamedOtherwise:      {rules.DrillDifferent, "field-named-otherwise", false, "the record has a field whose name differs only in case or underscores from"},
-	Encoded:             {rules.DrillDifferent, "undeclared-type", false, "nothing gives the type of what looks like an encoded decimal or time, in"},
+	NamedOtherwise:      {rules.DrillDifferent, "field-named-otherwise", false, "the record has another name for"},
+	Encoded:             {rules.DrillDifferent, "undeclared-type", false, "the two sides seem to have one value in two encodings, and no type says so, in"},
+	NeverSent:           {rules.DrillDifferent, "field-never-sent", false, "the records have no field for the column of"},
+	Shifted:             {rules.DrillDifferent, "time-zone", false, "the times are as far apart as two time zones, in"},
+	Coarser:             {rules.DrillDifferent, "time-precision", false, "the times differ only in digits that one side does not keep, in"},
+	Scaled:              {rules.DrillDifferent, "power-of-ten", false, "the numbers differ by a power of ten, in"},
 	Enveloped:           {rules.DrillDifferent, "undeclared-envelope", true, "the record is a Debezium change event, and was compared as a plain value"},
 	TwoSchemas:          {rules.DrillKeySpelling, "two-schemas", true, "one key under two schema ids or wrapper schemas, which to the broker are two keys"},
 	WrongKey:            {rules.DrillKeySpelling, "key-of-another-row", true, "the value holds a row with another key; compaction keeps only one of the rows that share a key"},
@@ -125,11 +133,14 @@ func (c Cause) Rule() string { return causes[c].rule }
 // BlamesContract reports whether the cause points at the contract or the source, so that writing to the topic would be no cure.
 func (c Cause) BlamesContract() bool {
 	switch c {
-	case StaleByContract, MissingByContract, NullCell, NamedOtherwise, Encoded, Enveloped, Duplicate, Keyless:
+	case StaleByContract, MissingByContract, NullCell, NamedOtherwise, Encoded, Enveloped, Duplicate, Keyless,
+		NeverSent, Shifted, Coarser, Scaled:
 		return true
 	}
 	return false
 }
+
+func (c Cause) isMissing() bool { return c.Rule() == rules.DrillMissing }
 
 // ID returns the cause's name in reports.
 func (c Cause) ID() string { return causes[c].id }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/topicguard/topicguard/internal/check/rules"
+	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/state/keytable"
 )
 
@@ -14,6 +15,11 @@ type Difference struct {
 	Warning bool
 	// Fields names the fields that differ, where the values do.
 	Fields []string
+	// Clues are for Patterns, which makes the final Cause and the Pattern of them.
+	Clues   []decode.Clue
+	Pattern Pattern
+	// Again says that the key has been passed on already, for its other fields.
+	Again bool
 
 	// Identity is the decoded key. It is nil if neither side could name the key any more.
 	Identity []byte

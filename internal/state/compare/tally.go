@@ -29,6 +29,8 @@ type heading struct {
 
 type bucket struct {
 	count      int64
+	again      int64 // of those, the keys that another bucket has too
+	pattern    Pattern
 	examples   []finding.Example
 	placements []placement
 	removable  time.Time // from when all of its leftover tombstones can be gone
@@ -64,6 +66,10 @@ func (t *Tally) bucket(h heading) *bucket {
 func (t *Tally) Add(d Difference, e finding.Example) {
 	b := t.bucket(heading{d.Cause, d.Warning, phrase.List(d.Fields, 6)})
 	b.count++
+	b.pattern = d.Pattern
+	if d.Again {
+		b.again++
+	}
 	if len(b.examples) < maxExamples {
 		b.examples = append(b.examples, e)
 	}
@@ -96,7 +102,7 @@ func (t *Tally) Findings(topic *contract.Topic, partitions int) []finding.Findin
 	var mismatches int64
 	for h, b := range t.buckets {
 		if gated(h.cause) {
-			mismatches += b.count
+			mismatches += b.count - b.again
 		}
 	}
 	var findings []finding.Finding
@@ -132,6 +138,10 @@ func (t *Tally) describe(h heading, topic *contract.Topic, partitions int) findi
 	case topic.State.Value.Envelope != contract.NoEnvelope:
 		f.Message += underDebezium[h.cause].text
 		f.Fix += underDebezium[h.cause].fix
+	}
+	f.Message += b.pattern.Detail
+	if b.pattern.Lines != "" {
+		f.Fix = b.pattern.Lines + " " + afterLines[h.cause]
 	}
 	if !b.removable.IsZero() {
 		f.Message += "; the last of the tombstones can be removed from " + b.removable.Format(time.RFC3339) + " at the earliest"

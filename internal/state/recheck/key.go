@@ -85,17 +85,19 @@ func (k *key) explain(p compare.Problem, compared bool) compare.Difference {
 		d.Fields = []string{"value"}
 	case d.At >= 0 && k.copies[d.At].Key != nil:
 		d.Cause, d.Fields = k.narrow(p.Cause, k.copies[d.At])
+		if d.Fields != nil && len(k.rows) == 1 {
+			d.Clues = k.decoders.Clues(k.copies[d.At].Value, k.rows[0])
+		}
 	}
 	return d
 }
 
 var byReason = [...]compare.Cause{
-	decode.Unexplained:    compare.FieldsDiffer,
-	decode.NullCell:       compare.NullCell,
-	decode.Defaulted:      compare.Defaulted,
-	decode.Absent:         compare.Absent,
-	decode.NamedOtherwise: compare.NamedOtherwise,
-	decode.Encoded:        compare.Encoded,
+	decode.Unexplained: compare.FieldsDiffer,
+	decode.NullCell:    compare.NullCell,
+	decode.Defaulted:   compare.Defaulted,
+	decode.Absent:      compare.Absent,
+	decode.Encoded:     compare.Encoded,
 }
 
 // narrow finds a more exact cause in the copy's record. The rule stays the same.

@@ -24,10 +24,15 @@ type Decoders struct {
 	envelope contract.Envelope
 	// mapped has the fields of a source topic, where the contract maps them to the topic's. Nil compares whole values.
 	mapped []string
+	fields []decode.Field
+	filled []int64 // by column, how many rows of the last scan had something in it
 }
 
 // ForRecords returns decoders for a source of whole records, or for none. With no fields they compare whole values.
 func ForRecords(state *contract.State, codecs decode.Codecs, mapped []contract.Pair) (*Decoders, error) {
+	if mapped != nil && state.Source.Naming != "" {
+		return nil, mistake.Errorf("naming is for columns, and this source is a topic; list every field in fields")
+	}
 	d := &Decoders{}
 	var fields []decode.Field
 	for i, f := range mapped {
@@ -42,6 +47,10 @@ func ForColumns(state *contract.State, codecs decode.Codecs, columns []decode.Co
 	key, csv := keyOf(state.Source), columns[0].Kind == decode.Untyped
 	d := &Decoders{columns: columns, keyWidth: len(key), envelope: state.Value.Envelope}
 	d.Untyped = csv || state.Value.Format == contract.String
+	d.filled = make([]int64, len(columns))
+	if err := checkExceptions(state.Source, columns); err != nil {
+		return nil, err
+	}
 	fields := fieldsOf(state.Source, columns)
 	for i := range fields {
 		fields[i].AnyCase = csv && state.Source.Fields == nil // a spreadsheet's header is typed by hand
@@ -55,7 +64,9 @@ func (d *Decoders) build(state *contract.State, codecs decode.Codecs, key []cont
 	if err != nil {
 		return mistake.Mark(err)
 	}
+	d.fields = fields
 	d.Values.Through(codecs.Value)
+	d.Values.Timed(state.Value.TimeZone, state.Source.TimeZone, state.Source.Precision)
 	if state.Source.Key != nil {
 		d.Values.KeyedBy(d.Keys)
 	}

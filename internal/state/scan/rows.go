@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/state/compare"
 	"github.com/topicguard/topicguard/internal/state/keytable"
@@ -67,8 +68,10 @@ func (r *rowReader) Scan(ctx context.Context, fn func(keytable.ID, compare.Row) 
 	if err := r.catchUp(ctx); err != nil {
 		return err
 	}
+	clear(r.decoders.filled)
 	return r.src.Scan(ctx, r.live(ctx, nil, func(id keytable.ID, row compare.Row) error {
 		r.scanned++
+		decode.CountFilled(r.decoders.filled, row.Cells)
 		return fn(id, row)
 	}))
 }

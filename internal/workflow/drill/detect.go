@@ -52,7 +52,7 @@ var envelopeFields = []string{"", "before", "after", "source", "op", "ts_ms", "t
 // namesEnvelopeField reports whether a state section reads change events as they are, with paths such as /after/id.
 func namesEnvelopeField(s *contract.State) bool {
 	paths := slices.Clone(s.Value.Ignore)
-	for _, p := range slices.Concat(s.Source.Fields, s.Value.DeletedWhen) {
+	for _, p := range slices.Concat(s.Source.Fields, s.Value.DeletedWhen, s.Value.DeletedWhenNot) {
 		paths = append(paths, p.Field)
 	}
 	if s.Value.Version != "" {

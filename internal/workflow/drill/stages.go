@@ -130,6 +130,9 @@ const busyWatch = time.Second
 func (r *run) recheck(ctx context.Context, suspects *compare.Suspects, replayed time.Time) (recheck.Totals, error) {
 	oneSided := compare.NewOneSided(r.budget)
 	defer oneSided.Close()
+	patterns := compare.NewPatterns(r.budget)
+	defer patterns.Close()
+	unpatterned := func(d compare.Difference) error { return oneSided.Hold(d, r.account.add) }
 	announce := func(keys int64) {
 		r.o.progress(fmt.Sprintf("%s: rechecking %s in %s", r.topic.Name, phrase.Count(keys, "key"), units.RoughDuration(r.o.Settle.Milliseconds())))
 	}
@@ -138,7 +141,7 @@ func (r *run) recheck(ctx context.Context, suspects *compare.Suspects, replayed 
 		Topic: r.rebuilt, Source: r.source, Decoders: r.decoders, Judge: r.judge, Budget: r.budget,
 
 		Versioned: r.topic.State.Value.Version != "",
-		Found:     func(d compare.Difference) error { return oneSided.Hold(d, r.account.add) },
+		Found:     func(d compare.Difference) error { return patterns.Hold(d, unpatterned) },
 		Unrested:  r.account.addUnrested,
 	}
 	recent := replayed.Add(-r.o.Settle).UnixMilli()
@@ -154,6 +157,9 @@ func (r *run) recheck(ctx context.Context, suspects *compare.Suspects, replayed 
 	r.figures.SeenInPassing = unrested[recheck.MatchedInPassing].count + unrested[recheck.MatchedAtVersion].count
 
 	// What was found before a failure is still reported.
+	if r.source != nil {
+		err = errors.Join(err, patterns.Release(ctx, r.topic.State, r.decoders.Survey(*r.figures.SourceKeys), r.account.add))
+	}
 	if r.o.Key == nil {
 		r.account.tally.Suspicion = oneSided.Suspicion(r.topic.State.Key.Format, r.figures.Keys)
 	}

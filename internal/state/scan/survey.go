@@ -1,0 +1,30 @@
+package scan
+
+import (
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/record/decode"
+	"github.com/topicguard/topicguard/internal/state/compare"
+)
+
+// Clues looks for patterns in the fields in which a record's value differs from a whole row.
+func (d *Decoders) Clues(value []byte, row compare.Row) []decode.Clue {
+	if cells := d.cells(row); cells != nil {
+		return d.Values.Clues(value, cells)
+	}
+	return nil // whole records have the topic's own names and types
+}
+
+// Survey returns what the last scan learned of the fields. It takes the number of the source's live keys.
+func (d *Decoders) Survey(keys int64) compare.Survey {
+	s := compare.Survey{Rows: keys}
+	for _, f := range d.fields {
+		surveyed := compare.SurveyedField{Pair: contract.Pair{Field: f.Name}, Label: d.Values.Label(f), Filled: keys}
+		if d.columns == nil {
+			surveyed.To = d.mapped[f.Column]
+		} else {
+			surveyed.To, surveyed.Filled = d.columns[f.Column].Name, d.filled[f.Column]
+		}
+		s.Fields = append(s.Fields, surveyed)
+	}
+	return s
+}
