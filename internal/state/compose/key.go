@@ -153,6 +153,9 @@ func (c *Composer) learnKeys(samples []compare.Copy) error {
 		c.key.learn(r)
 		keys = append(keys, r)
 	}
+	if len(samples) > 0 && keys == nil {
+		return errKeysUnlike
+	}
 	c.styles = []style{{}}
 	if c.key.format == contract.JSON {
 		c.styles = slices.Clone(jsonStyles)
@@ -168,6 +171,9 @@ func (c *Composer) learnKeys(samples []compare.Copy) error {
 func (c *Composer) learnKey(r *record) error {
 	var cells [][]byte
 	for _, part := range c.keyPlaces(r) {
+		if typeOf(find(r.Written, part.path)) != typeOf(find(c.key.model.Written, part.path)) {
+			return errKeysUnlike
+		}
 		cells = append(cells, find(r.Plain, part.path))
 	}
 	edits, err := c.keyEdits(cells)

@@ -79,7 +79,7 @@ func (c *Composer) learnKeyFields(samples []sample, keyColumns []decode.Column) 
 	for _, name := range c.seen.names {
 		path := []string{name}
 		isCompared := slices.ContainsFunc(c.fields, func(f field) bool {
-			return len(f.path) > 0 && (f.path[0] == name || f.anyCase && strings.EqualFold(f.path[0], name))
+			return len(f.path) == 0 || f.path[0] == name || f.anyCase && strings.EqualFold(f.path[0], name)
 		})
 		i := slices.IndexFunc(c.keyParts, func(part field) bool {
 			return nearlyEqual(name, part.label) || nearlyEqual(name, keyColumns[part.column].Name)
