@@ -22,6 +22,7 @@ func BenchmarkSpeed(b *testing.B) {
 	b.Run("create", benchmarkCreate)
 	b.Run("topics-tenfold", benchmarkTenfoldTopics)
 	b.Run("drill", benchmarkDrill)
+	b.Run("repair", benchmarkRepair)
 }
 
 // ownKafka starts a broker, and returns it also as seen through a link that adds 5 ms to each answer.

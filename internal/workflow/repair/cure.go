@@ -33,6 +33,8 @@ type cure struct {
 
 	// needsValue says that the key is missing or different, and handOver that a publisher is asked for it.
 	needsValue, handOver bool
+	// respelled says that the two sides have the key in different spellings, each with a cure of its own.
+	respelled bool
 	// left is why nothing is done, or "".
 	left string
 }
@@ -101,6 +103,7 @@ func liveOf(copies []compare.Copy) []compare.Copy {
 func (d curer) cure(k wrongKey, misspelled []compare.Copy) (cure, error) {
 	c := cure{identity: k.identity, copies: k.copies, row: k.row}
 	c.row.Identity = k.identity
+	c.respelled = slices.Contains(k.causes, compare.StaleSpelling) || slices.Contains(k.causes, compare.MissingSpelling)
 	c.cause, c.left = triage(k)
 	if c.left != "" {
 		return c, nil

@@ -72,16 +72,15 @@ func (p *plan) empty() bool { return p.cures.Len()+p.handed == 0 }
 
 // addAlike adds the cures of keys that are spellings of one another. A wrong spelling and the right one are cured both or neither.
 func (p *plan) addAlike(cures []cure) error {
-	respelled := func(c cure) bool { return c.cause == compare.StaleSpelling || c.cause == compare.MissingSpelling }
 	why := ""
 	for i := range cures {
 		p.hold(&cures[i])
-		if respelled(cures[i]) {
+		if cures[i].respelled {
 			why = cmp.Or(why, cures[i].left)
 		}
 	}
 	for _, c := range cures {
-		if respelled(c) && why != "" {
+		if c.respelled && why != "" {
 			c.leave(why)
 		}
 		if err := p.add(c); err != nil {

@@ -105,7 +105,7 @@ func (r *run) carryOut(ctx context.Context, sides drill.Sides, p *plan) error {
 		}
 	}
 	r.planned = true
-	if limit := r.topic.State.Repair.Limit(sides.Figures.Keys); p.touched > limit && r.o.Undo == "" {
+	if limit := r.topic.State.Repair.Limit(sides.Figures.Keys); p.touched > limit && r.o.Undo == "" && r.o.Drill.Key == nil {
 		return refuse("the plan touches %s, and the limit is %s. Make sure that the source is whole and is the right one, and then raise state.repair.limit",
 			phrase.Count(p.touched, "key"), phrase.Number(limit))
 	}
