@@ -3,6 +3,7 @@ package decode
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"github.com/go-faster/jx"
 
@@ -44,6 +45,12 @@ func (v *Values) Fields() []Field { return slices.Clone(v.fields) }
 
 // Label returns what a Difference calls a field.
 func (v *Values) Label(f Field) string { return f.label(v) }
+
+// CellInstant reads a field's cell as a time, if the contract states a zone or a precision.
+func (v *Values) CellInstant(f Field, text string) (time.Time, bool) {
+	at, ok := pairing{v: v, field: f}.cellClock().read([]byte(text))
+	return at, ok && v.rowClock.stated()
+}
 
 // Path returns the names that lead to a field, which is given as a name or a JSON Pointer.
 func Path(field string) []string { return parsePath(field) }

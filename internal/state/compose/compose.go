@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/record/admit"
@@ -53,11 +54,15 @@ func New(state *contract.State, d *scan.Decoders, codecs decode.Codecs, samples 
 	c.key = newSide(state.Key.Format, codecs.Key, c.keys.Layout, state.Source.NullAs)
 	c.value = newSide(state.Value.Format, codecs.Value, c.values.Layout, state.Source.NullAs)
 	c.key.isKey = true
+	c.value.clock = clock{zone: state.Value.TimeZone, precision: state.Source.Precision}
 	for _, name := range state.Value.Ignore {
 		c.ignored = append(c.ignored, decode.Path(name))
 	}
 	for _, f := range c.values.Fields() {
-		c.fields = append(c.fields, field{label: c.values.Label(f), path: decode.Path(f.Name), column: f.Column, kind: f.Kind, anyCase: f.AnyCase})
+		c.fields = append(c.fields, field{
+			label: c.values.Label(f), path: decode.Path(f.Name), column: f.Column, kind: f.Kind, anyCase: f.AnyCase,
+			instant: func(text string) (time.Time, bool) { return c.values.CellInstant(f, text) },
+		})
 	}
 	for i, column := range d.KeyColumns() {
 		name := "key"
@@ -92,6 +97,8 @@ type field struct {
 	kind    decode.Kind
 	anyCase bool
 	ofKey   bool // the column is one of the key's, and is not compared as a field
+	// instant reads a cell by the contract's zone. It is nil for a part of the key.
+	instant func(text string) (time.Time, bool)
 }
 
 // within reports whether a path is at or below another.

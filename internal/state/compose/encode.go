@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +24,8 @@ func (p place) encode(cell []byte) ([]byte, bool) {
 	switch t.Meaning {
 	case logical.Decimal:
 		return p.encodeDecimal(t, strings.TrimSpace(text))
+	case logical.Scaled:
+		return p.encodeScaled(t, text)
 	case logical.Date, logical.Clock, logical.Timestamp:
 		return p.encodeTime(t, t.Cell(nil, cell))
 	case logical.Float32:
@@ -69,6 +70,21 @@ func (p place) encodeDecimal(t *logical.Type, text string) ([]byte, bool) {
 	return value, true
 }
 
+func (p place) encodeScaled(t *logical.Type, text string) ([]byte, bool) {
+	spelled := number(text)
+	if t.Scale != 0 {
+		units, ok := logical.Unscaled(strings.TrimSpace(text), t.Scale)
+		if !ok {
+			return nil, false
+		}
+		spelled = units.Append(nil, 10)
+	}
+	if p.wanted() == jx.String {
+		return quote(string(spelled)), spelled != nil
+	}
+	return spelled, spelled != nil
+}
+
 func (p place) encodeTime(t *logical.Type, cell []byte) ([]byte, bool) {
 	isText := p.wanted() == jx.String || t.Unit == 0 && t.Meaning != logical.Date
 	if p.format == contract.Avro { // its counts are decoded as text, so the samples say nothing
@@ -78,18 +94,16 @@ func (p place) encodeTime(t *logical.Type, cell []byte) ([]byte, bool) {
 		count, ok := t.Count(textOf(cell))
 		return strconv.AppendInt(nil, count, 10), ok
 	}
-	if t.Meaning == logical.Timestamp && p.habit != nil {
-		cell = spellInstant(cell, p.habit.texts)
+	if t.Meaning == logical.Timestamp {
+		p.clock.zone = nil // a field of this type is read as UTC
+		cell = p.spellInstant(cell)
 	}
 	return cell, typeOf(cell) == jx.String
 }
 
 func (p place) encodeBytes(t *logical.Type, text string) ([]byte, bool) {
 	raw, err := base64.StdEncoding.DecodeString(text)
-	var examples []string
-	if p.habit != nil {
-		examples = p.habit.texts
-	}
+	examples := p.habit.examples()
 	switch {
 	case t.Meaning == logical.Hex && isUpper(examples):
 		text = strings.ToUpper(hex.EncodeToString(raw))
@@ -101,33 +115,4 @@ func (p place) encodeBytes(t *logical.Type, text string) ([]byte, bool) {
 		text = base64.URLEncoding.EncodeToString(raw)
 	}
 	return quote(text), err == nil
-}
-
-var instantText = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.(\d+))?(Z|[+-][\d:]+)?$`)
-
-// spellInstant writes an instant in UTC, with the separator, the digits and the form of zone that the examples have.
-func spellInstant(cell []byte, examples []string) []byte {
-	at, ok := logical.Instant(textOf(cell))
-	var first []string
-	digits := 9
-	for _, example := range examples {
-		parts := instantText.FindStringSubmatch(example)
-		if parts == nil {
-			continue
-		}
-		if first == nil {
-			first = parts
-		}
-		digits = min(digits, len(parts[2]))
-	}
-	if !ok || first == nil {
-		return cell
-	}
-	fraction := fmt.Sprintf("%09d", at.Nanosecond())
-	fraction = fraction[:max(digits, len(strings.TrimRight(fraction, "0")))]
-	if fraction != "" {
-		fraction = "." + fraction
-	}
-	zone := map[int]string{1: "Z", 3: "+00", 5: "+0000", 6: "+00:00"}[len(first[3])]
-	return quote(at.UTC().Format("2006-01-02"+first[1]+"15:04:05") + fraction + zone)
 }

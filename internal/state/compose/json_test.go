@@ -43,6 +43,15 @@ func TestJSONValues(t *testing.T) {
 		"a digit would be lost":  {types: "types: {n: 'decimal(9,1)'}", columns: "id n:decimal", old: `{}`, row: "1|1.25", want: misfit},
 		"a time would be cut":    {types: "types: {n: timestamp-millis}", columns: "id n:time", old: `{}`, row: `1|"2024-05-06T07:08:09.0005Z"`, want: "refused: the topic cannot hold the row's n exactly"},
 		"a time that is no time": {types: "types: {n: timestamp-millis}", columns: "id n:time", old: `{"n":1}`, row: `1|"soon"`, want: misfit},
+		"cents":                  {types: "types: {n: scaled(2), m: number}", columns: "id n:decimal m:decimal", old: `{"n":1,"m":"1"}`, row: "1|12.50|2.50", want: `{"n":1250,"m":"2.50"}`},
+		"a precision":            {source: "precision: millis", columns: "id n:time", old: `{"n":"2020-01-01T00:00:00.000Z"}`, row: `1|"2024-05-06T07:08:09.123999Z"`, want: `{"n":"2024-05-06T07:08:09.123Z"}`},
+		"a precision in a count": {source: "precision: millis", types: "types: {n: timestamp-millis}", columns: "id n:time", old: `{}`, row: `1|"1970-01-01T00:00:01.0019Z"`, want: `{"n":1001}`},
+		"two zones": {
+			value: "time_zone: '+02:00'", source: "time_zone: '+09:00'", types: "types: {m: timestamp-seconds}", columns: "id:csv n:csv m:csv note:csv",
+			old: `{"n":"2020-01-01T00:00:00","m":0,"note":"x"}`, row: `"1"|"2024-05-06 09:00:00"|"1970-01-01 09:00:05"|"2024-05-06 09:00:00Z"`,
+			want: `{"n":"2024-05-06T02:00:00","m":5,"note":"2024-05-06 09:00:00Z"}`,
+		},
+		"a naming": {source: "naming: camelCase, key: [user_id]", columns: "user_id first_name:text", sample: `{"userId":1,"firstName":"A"}`, row: `2|"B"`, want: `{"userId":2,"firstName":"B"}`},
 		"CSV": {
 			source: "null_as: NA", columns: "id:csv N:csv zip:csv on:csv gone:csv", old: `{"n":1,"zip":"1","on":false,"gone":"x"}`,
 			row: `"1"|"+007.50"|"01234"|"TRUE"|"NA"`, want: `{"n":7.5,"zip":"01234","on":true,"gone":null}`,

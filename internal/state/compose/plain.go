@@ -24,7 +24,8 @@ func (c *Composer) plainValue(cells [][]byte, old []byte) ([]byte, error) {
 	if cell == nil || typeOf(cell) == jx.Null {
 		return nil, unknown("the row's value is null, which would delete the key")
 	}
-	text := textOf(place{kind: f.kind, habit: c.value.habits}.spellText(cell))
+	p, cell := place{kind: f.kind, habit: c.value.habits, clock: c.value.clock}.inUTC(f, cell)
+	text := textOf(p.spellText(cell))
 	value, err := []byte(text), error(nil)
 	switch format := c.value.format; {
 	case format == contract.Int32, format == contract.Int64:

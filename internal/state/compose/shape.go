@@ -64,6 +64,13 @@ func (s *shape) at(path ...string) *shape {
 	return s
 }
 
+func (s *shape) examples() []string {
+	if s == nil {
+		return nil
+	}
+	return s.texts
+}
+
 func (s *shape) isEmpty() bool { return s == nil || len(s.counts) == 0 }
 
 func (s *shape) has(kind jx.Type) bool { return s != nil && s.counts[kind] > 0 }

@@ -25,6 +25,7 @@ type side struct {
 	schemas schemas // nil without a registry
 	layout  func(raw []byte) (decode.Layout, error)
 	nullAs  contract.Stated[string]
+	clock   clock
 
 	// model is the newest sample, or nil. A new record takes its schema and its framing.
 	model *record

@@ -21,6 +21,7 @@ type place struct {
 	kind         decode.Kind
 	schema, hint *logical.Type
 	habit        *shape
+	clock        clock
 	// anyType says that the drill takes 42 and "42" for the same, as in a key.
 	anyType bool
 }
@@ -34,7 +35,7 @@ func (s *side) edit(r *record, f field, cell []byte) (serde.Edit, error) {
 	if f.kind == decode.Untyped && !s.isKey && s.nullAs.IsStated() && textOf(cell) == s.nullAs.Value {
 		cell = []byte("null")
 	}
-	p := place{format: s.format, schema: r.Schema, hint: r.Hints, habit: s.habits}
+	p := place{format: s.format, schema: r.Schema, hint: r.Hints, habit: s.habits, clock: s.clock}
 	for _, name := range f.path {
 		p = p.below(name)
 	}
@@ -47,6 +48,7 @@ func (s *side) edit(r *record, f field, cell []byte) (serde.Edit, error) {
 	if own := find(r.Written, f.path); p.habit.usual() == jx.Invalid && r != s.model && !shapeOf(own).isEmpty() {
 		p.habit = shapeOf(own)
 	}
+	p, cell = p.inUTC(f, cell)
 	spelled, ok := p.spell(cell)
 	if !ok {
 		return serde.Edit{}, &serde.EditError{Path: f.path, Err: serde.ErrMisfit}
@@ -106,10 +108,10 @@ func (p place) spell(cell []byte) ([]byte, bool) {
 	if p.format == contract.JSON && wanted != jx.Invalid && have != wanted && !p.habit.has(have) {
 		return nil, false
 	}
-	switch {
-	case have == jx.Object, have == jx.Array:
+	switch have {
+	case jx.Object, jx.Array:
 		return p.spellMembers(cell)
-	case have == jx.String:
+	case jx.String:
 		return p.spellText(cell), true
 	}
 	return cell, true
@@ -180,10 +182,10 @@ func (p place) spellMembers(cell []byte) ([]byte, bool) {
 
 func (p place) spellText(cell []byte) []byte {
 	switch {
-	case p.anyType || p.habit == nil: // a key's text is its identity
+	case p.anyType: // a key's text is its identity
 	case p.kind == decode.Time:
-		return spellInstant(cell, p.habit.texts)
-	case p.kind == decode.UUID && isUpper(p.habit.texts):
+		return p.spellInstant(cell)
+	case p.kind == decode.UUID && isUpper(p.habit.examples()):
 		return bytes.ToUpper(cell)
 	}
 	return cell
