@@ -66,7 +66,7 @@ func TestHowStateTopicsFail(t *testing.T) {
 			[]string{"error drill/version regression 1", "error drill/version no-version 1", "warning drill/version superseded 1"}, nil},
 		"soft delete": {1, "value: {deleted_when: {v: gone}}", []string{`a={"v":"gone"}`, `b={"v":"gone"}`, `c={"v":1}`}, []string{`b="gone"`, "c=1"}, 0, nil, nil},
 		"soft delete as 0": {1, "value: {deleted_when: {v: false}, ignore: v}", []string{`a={"v":false}`, `b={"v":true}`}, []string{"a=0", "b=0"}, 1,
-			[]string{"error drill/stale delete-never-published 1"}, nil},
+			[]string{"error drill/stale soft-delete-never-published 1"}, nil},
 		"rows that a lookup misses": {1, "key: {format: int32}", []string{"\x00\x00\x00\x01=1", "\x00\x00\x00\x02=1"}, []string{"1=1", "01=2", "02=2"}, 1,
 			[]string{"error drill/different fields-differ 1", "error drill/source duplicate-key 1"}, nil},
 		"a string that spells the number": {1, "value: {format: string}", []string{"a=2.0", "b=2.0"}, []string{"a=2.0", `b="2"`}, 1,

@@ -41,13 +41,7 @@ func (p *page) drills(drills []outcome.Drill) {
 		if len(d.Story) > 0 {
 			p.paragraph()
 		}
-		for _, e := range d.Story {
-			text := e.Meaning
-			if !e.Time.IsZero() {
-				text = e.Time.Format("2006-01-02T15:04:05.000Z") + " " + text
-			}
-			p.line(fmt.Sprintf("  %-7s ", e.Side), text+" at "+example(e.Example))
-		}
+		p.keyHistory(d.Story)
 	}
 }
 
@@ -57,20 +51,20 @@ func withCertainty(f finding.Finding) string {
 	if f.Certainty == "" {
 		return f.Message
 	}
-	return fmt.Sprintf("%s [%s]", f.Message, f.Certainty)
+	return fmt.Sprintf("%s [%s]", f.Message, f.Certainty) + after("; as a guess, ", f.Guess)
 }
 
 func example(e finding.Example) string {
 	var parts []string
 	if e.Partition != nil {
-		parts = append(parts, fmt.Sprintf("partition %d offset %d", *e.Partition, *e.Offset))
+		parts = append(parts, fmt.Sprintf("partition %d offset %d", *e.Partition, *e.Offset)+after(" of the ", e.OffsetIn))
 	}
 	if e.Row > 0 {
 		parts = append(parts, fmt.Sprintf("row %d", e.Row))
 	}
 	for i, data := range []*string{e.Key, e.Value, e.SourceValue, e.CopyValue} {
 		if data != nil {
-			parts = append(parts, fmt.Sprintf("%s %.300s", []string{"key", "value", "source", "copy"}[i], *data))
+			parts = append(parts, fmt.Sprintf("%s %s", []string{"key", "value", "source", "copy"}[i], shortened(*data)))
 		}
 	}
 	if parts == nil {

@@ -8,6 +8,7 @@ const (
 	DrillMissing        = "drill/missing"
 	DrillDifferent      = "drill/different"
 	DrillSource         = "drill/source"
+	DrillUncompared     = "drill/uncompared"
 	DrillSplitKey       = "drill/split-key"
 	DrillKeySpelling    = "drill/key-spelling"
 	DrillFalseTombstone = "drill/false-tombstone"
@@ -58,6 +59,13 @@ var drillRules = judgedIn(Drilling,
 		Notes: "If this rule is skipped or waived, a key with several rows must equal each of them.",
 	},
 	&Rule{
+		ID: DrillUncompared, Level: finding.Info,
+		Holds: "Each column of the source is in the key, or paired with a field.",
+		Why:   "A drill passes whatever such a column holds, and `fields` does not grow when the table does.",
+		Fix: "Pair each with its field in source.fields, or declare source.naming, under which new columns are compared too. " +
+			"If the records are not meant to have one, pair it all the same, and list that field in value.ignore.",
+	},
+	&Rule{
 		ID: DrillSplitKey, Causes: splitCauses,
 		Holds: "No live key has records in two partitions, or is off the declared partitioner's.",
 		Why:   "Compaction works within a partition. A tombstone cannot remove a value in another, and no order holds between the two.",
@@ -104,7 +112,8 @@ var drillRules = judgedIn(Drilling,
 		ID:    DrillKeyCount,
 		Holds: "The two sides' key counts are within `gates.key_count` of each other.",
 		Why:   "The topic and the source have different numbers of keys.",
-		Fix:   "Follow the advice of drill/stale and drill/missing, which name the keys.",
+		Fix: "Follow the advice of drill/stale and drill/missing, which name the keys. " +
+			"A key that is extra because it is split, misspelled or undecodable is named only by drill/split-key, drill/key-spelling or drill/undecodable.",
 		Notes: "It is judged after the rechecks, so keys that were only in flight do not count.",
 	},
 	&Rule{

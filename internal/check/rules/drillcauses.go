@@ -26,6 +26,8 @@ const (
 		"The cleaner needs new writes to their partitions, and it never removes a delete that is spelled as a value. " +
 		"If you cannot wait, publish the source's rows to a new topic, and move the consumers to it."
 
+	softDeleteFix = "If the field marks a delete, declare value.deleted_when, as in {deletedAt: {not: null}}."
+
 	supersededFix = "Correct the producer that wrote the earlier record. The finding goes when the cleaner removes that record."
 
 	falseTombstoneFix = "Stop the serializer from wrapping a null. If the key's owner has deleted it, send a real null. If not, publish its value again."
@@ -33,6 +35,12 @@ const (
 
 var staleCauses = []Cause{
 	{ID: "delete-never-published"},
+	{ID: "tombstone-without-frame", Fix: "Send tombstones through the same key serializer as values. " +
+		"If the owner has deleted these keys, send a tombstone for each with the exact bytes of the value's key."},
+	{ID: "soft-delete-never-published", Fix: "Publish each row as it is now, or a tombstone for it. Then find the update that marks a row as deleted and skips the topic."},
+	{ID: "older-than-snapshot", Fix: "Look these keys up in the table, since the source's where or query may hide them. " +
+		"If they are deleted, publish a tombstone for each. Another snapshot will not remove them."},
+	{ID: "undeclared-soft-delete", Fix: softDeleteFix},
 	{ID: "key-spelling", Fix: oneSpellingFix},
 	{ID: "suspect-contract", Fix: suspectContractFix},
 }
@@ -41,6 +49,7 @@ var missingCauses = []Cause{
 	{ID: "never-published"},
 	{ID: "deleted-in-topic"},
 	{ID: "missed-tombstone"},
+	{ID: "undeclared-soft-delete", Fix: softDeleteFix},
 	{ID: "false-tombstone"},
 	{ID: "lost-to-retention", Fix: "Make the topic compact-only, then publish the rows again."},
 	{ID: "key-spelling", Fix: oneSpellingFix},
@@ -81,7 +90,7 @@ var splitCauses = []Cause{
 	{ID: "tombstone-in-another-partition", Fix: "Give all producers one partitioner. Look each key up in the database that owns it. " +
 		"If it is deleted there, send a tombstone to the value's own partition, which --differences lists. " +
 		"If it exists, delete nothing, and drill with that database as the source."},
-	{ID: "off-partitioner", Fix: "If all producers use the partitioner that the message names, correct key.partitioner. " +
+	{ID: "off-partitioner", Fix: "If all producers use the partitioner that the finding guesses, correct key.partitioner. " +
 		"If not, give them the declared one. Then " + newTopicFix},
 }
 

@@ -43,8 +43,10 @@ type Finding struct {
 	Count      int64   `json:"count,omitempty"`
 	Cause      string  `json:"cause,omitempty"`
 	// Certainty says whether a drill's cause is "proven" or "likely".
-	Certainty string    `json:"certainty,omitempty"`
-	Examples  []Example `json:"examples,omitempty"`
+	Certainty string `json:"certainty,omitempty"`
+	// Guess is what may have led to the cause. Certainty does not cover it.
+	Guess    string    `json:"guess,omitempty"`
+	Examples []Example `json:"examples,omitempty"`
 	// Message does not repeat Topic and Group, so that a report can gather
 	// the findings that say the same thing.
 	Message string `json:"message"`
@@ -62,8 +64,10 @@ type Finding struct {
 
 // An Example points at one key. The key and its values are there only if they were asked for.
 type Example struct {
-	Partition   *int32   `json:"partition,omitempty"`
-	Offset      *int64   `json:"offset,omitempty"`
+	Partition *int32 `json:"partition,omitempty"`
+	Offset    *int64 `json:"offset,omitempty"`
+	// OffsetIn is "source" or "copy" where the partition and the offset are not the topic's own.
+	OffsetIn    string   `json:"offset_in,omitempty"`
 	Row         int64    `json:"row,omitempty"`
 	Fields      []string `json:"fields,omitempty"`
 	Key         *string  `json:"key,omitempty"`

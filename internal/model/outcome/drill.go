@@ -42,4 +42,15 @@ type Event struct {
 	// Meaning is value, tombstone, delete event, soft delete, false tombstone or undecodable.
 	Meaning string `json:"meaning"`
 	finding.Example
+	// Changes is what differs from the record before. It is nil where the two cannot be compared field by field.
+	Changes []Change `json:"changes,omitzero"`
+	// Earlier counts the events of its side that came before it, and were left out.
+	Earlier int64 `json:"earlier,omitempty"`
+}
+
+// A Change is one field that a record changed. From and To are JSON texts, and empty where the field is absent.
+type Change struct {
+	Field string `json:"field"`
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
 }

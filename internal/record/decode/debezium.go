@@ -32,21 +32,24 @@ func (u *unwrapper) unwrapEvent(p plain) (_ plain, err error) {
 	case e.op == "d":
 		return plain{json: []byte(cmp.Or(string(e.before), "null")), schema: p.schema.Field("before"), deleted: true}, nil
 	case (e.op == "r" || e.op == "c" || e.op == "u") && bytes.HasPrefix(e.after, []byte("{")):
-		return plain{json: e.after, schema: p.schema.Field("after")}, nil
+		// An incremental snapshot may be of a few rows, so it says nothing of the others.
+		snapshot := e.op == "r" && !bytes.Contains(e.source, []byte(`"incremental"`))
+		return plain{json: e.after, schema: p.schema.Field("after"), snapshot: snapshot}, nil
 	}
 	return p, errNoEvent
 }
 
 type event struct {
-	op            string
-	before, after []byte
-	hasSource     bool
+	op                    string
+	before, after, source []byte
 }
 
 func readEvent(d *jx.Decoder, json []byte) (e event, err error) {
 	d.ResetBytes(json)
 	err = d.ObjBytes(func(d *jx.Decoder, name []byte) (err error) {
-		switch e.hasSource = e.hasSource || string(name) == "source"; string(name) {
+		switch string(name) {
+		case "source":
+			e.source, err = d.Raw()
 		case "op":
 			e.op, err = d.Str()
 		case "before":
@@ -98,7 +101,7 @@ func (v *Values) Operation(raw []byte) string {
 	if err != nil {
 		return ""
 	}
-	if e, err := readEvent(&u.d, u.unwrapConnect(p).json); err == nil && e.hasSource && (e.after != nil || e.before != nil) {
+	if e, err := readEvent(&u.d, u.unwrapConnect(p).json); err == nil && e.source != nil && (e.after != nil || e.before != nil) {
 		return e.op
 	}
 	return ""

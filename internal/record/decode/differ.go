@@ -33,6 +33,7 @@ const (
 	Shifted               // two times are as far apart as two zones
 	Coarser               // one time is the other without its last digits
 	Scaled                // one number is the other times a power of ten
+	MarkedDeleted         // the field looks like the mark of a soft delete
 )
 
 // Compare compares a live record with a row, field by field. Unlike a digest it

@@ -102,6 +102,21 @@ func (k *Keys) Text(raw []byte) []byte {
 	return p.json
 }
 
+// Meant returns a copy of the identity that a key without the registry's frame spells as JSON or as text, or nil.
+func (k *Keys) Meant(raw []byte) []byte {
+	if !k.spec.Format.Structured() {
+		return nil
+	}
+	identity, ok := k.OfJSON(raw)
+	if !ok {
+		identity, ok = k.OfJSON(quote(nil, raw))
+	}
+	if !ok {
+		return nil
+	}
+	return bytes.Clone(identity)
+}
+
 // OfJSON returns the identity of a structured key that is given as plain JSON.
 func (k *Keys) OfJSON(json []byte) (identity []byte, ok bool) {
 	ok = utf8.Valid(json) && k.structured(json) == nil

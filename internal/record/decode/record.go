@@ -39,6 +39,7 @@ func (v *Values) Record(raw []byte) Value {
 	}
 	if v.connector {
 		value.Toasted, value.RowKey = v.toasted(p.json), v.rowKey(p.json)
+		value.Snapshot = p.snapshot
 	}
 	return value
 }

@@ -54,7 +54,8 @@ type plain struct {
 	// schema is nil for a record that came without one.
 	schema *logical.Type
 	// deleted marks a delete event, whose json is the row as it was, or null.
-	deleted bool
+	deleted  bool
+	snapshot bool // see Value
 }
 
 func (u *unwrapper) open(raw []byte) (p plain, err error) {

@@ -34,6 +34,8 @@ type Value struct {
 	HasVersion bool
 	// Toasted means that a compared field holds Debezium's placeholder.
 	Toasted bool
+	// Snapshot means that it is a row from one of Debezium's full snapshots.
+	Snapshot bool
 	// RowKey hashes the identity that a change event's own key columns spell. It is 0 if they are not known.
 	RowKey uint64
 }

@@ -15,14 +15,25 @@ import (
 type Selection struct {
 	Chosen []decode.Column
 	Places []int
+	names  []string // all of the source's own
 }
 
 // Columns is the method of source.Source.
 func (s Selection) Columns() []decode.Column { return slices.Clone(s.Chosen) }
 
+// Unchosen returns the names of the source's other columns.
+func (s Selection) Unchosen() (names []string) {
+	for i, name := range s.names {
+		if name != "" && !slices.Contains(s.Places, i) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Choose finds a Config's columns among the names in a place, such as `table "users"`.
 func Choose(c source.Config, names []string, place string, kind decode.Kind) (Selection, error) {
-	var s Selection
+	s := Selection{names: names}
 	for _, want := range slices.Concat(c.Key, c.Values) {
 		found := Matches(want, names)
 		if len(found) == 0 {

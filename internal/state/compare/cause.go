@@ -11,11 +11,16 @@ type Cause uint8
 const (
 	None Cause = iota
 	NeverDeleted
+	UnframedTombstone
+	SoftDeleteUnpublished
+	BeforeSnapshot
+	RecordMarkedDeleted
 	StaleSpelling
 	StaleByContract
 	NeverPublished
 	MissingSpelling
 	MissingByContract
+	RowMarkedDeleted
 	MissedTombstone
 	PurgedTombstone
 	LostToRetention
@@ -74,15 +79,21 @@ var causes = [...]about{
 	MissedTombstone: {rules.DrillMissing, "deleted-in-topic", true, "deleted in the topic and still in the source; if that is a consumer's store, it missed the tombstone"},
 	PurgedTombstone: {rules.DrillMissing, "missed-tombstone", false, "in the source, with no record in a log that has been cleaned; " +
 		"a consumer's store missed a tombstone that is now purged, or a database's row was never published"},
-	LostToRetention:     {rules.DrillMissing, "lost-to-retention", false, "in the source, with no record in a log whose start has moved; lost to retention"},
-	FalselyDeleted:      {rules.DrillMissing, "false-tombstone", true, "in the source, while the topic's last record is a false tombstone"},
-	FieldsDiffer:        {rules.DrillDifferent, "fields-differ", true, "the two sides differ in"},
-	NullCell:            {rules.DrillDifferent, "null-in-csv", false, "null in the topic and empty in a CSV file, which cannot tell the two apart, in"},
-	Toasted:             {rules.DrillDifferent, "toast-placeholder", true, "the record has Debezium's TOAST placeholder in place of a large value; it differs in"},
-	Defaulted:           {rules.DrillDifferent, "null-as-default", false, "NULL in the source, and the field's default in the record, in"},
-	Absent:              {rules.DrillDifferent, "field-absent", false, "the record is older than a column that has a value, and lacks"},
-	NamedOtherwise:      {rules.DrillDifferent, "field-named-otherwise", false, "the record has another name for"},
-	Encoded:             {rules.DrillDifferent, "undeclared-type", false, "the two sides seem to have one value in two encodings, and no type says so, in"},
+	LostToRetention:       {rules.DrillMissing, "lost-to-retention", false, "in the source, with no record in a log whose start has moved; lost to retention"},
+	FalselyDeleted:        {rules.DrillMissing, "false-tombstone", true, "in the source, while the topic's last record is a false tombstone"},
+	FieldsDiffer:          {rules.DrillDifferent, "fields-differ", true, "the two sides differ in"},
+	NullCell:              {rules.DrillDifferent, "null-in-csv", false, "null in the topic and empty in a CSV file, which cannot tell the two apart, in"},
+	Toasted:               {rules.DrillDifferent, "toast-placeholder", true, "the record has Debezium's TOAST placeholder in place of a large value; it differs in"},
+	Defaulted:             {rules.DrillDifferent, "null-as-default", false, "NULL in the source, and the field's default in the record, in"},
+	Absent:                {rules.DrillDifferent, "field-absent", false, "the record is older than a column that has a value, and lacks"},
+	NamedOtherwise:        {rules.DrillDifferent, "field-named-otherwise", false, "the record has another name for"},
+	Encoded:               {rules.DrillDifferent, "undeclared-type", false, "the two sides seem to have one value in two encodings, and no type says so, in"},
+	UnframedTombstone:     {rules.DrillStale, "tombstone-without-frame", false, "live in the topic and not in the source; a tombstone was sent, but its key lacks the Schema Registry's frame"},
+	SoftDeleteUnpublished: {rules.DrillStale, "soft-delete-never-published", true, "live in the topic, while the source's row is a soft delete"},
+	BeforeSnapshot: {rules.DrillStale, "older-than-snapshot", false, "live in the topic and not in the source, and older than a later snapshot; " +
+		"a snapshot sends nothing for a row that was deleted while the connector was not reading"},
+	RecordMarkedDeleted: {rules.DrillStale, "undeclared-soft-delete", false, "not in the source, and the last record looks like a soft delete"},
+	RowMarkedDeleted:    {rules.DrillMissing, "undeclared-soft-delete", false, "not live in the topic, and the source's row looks like a soft delete"},
 	NeverSent:           {rules.DrillDifferent, "field-never-sent", false, "the records have no field for the column of"},
 	Shifted:             {rules.DrillDifferent, "time-zone", false, "the times are as far apart as two time zones, in"},
 	Coarser:             {rules.DrillDifferent, "time-precision", false, "the times differ only in digits that one side does not keep, in"},
@@ -134,7 +145,7 @@ func (c Cause) Rule() string { return causes[c].rule }
 func (c Cause) BlamesContract() bool {
 	switch c {
 	case StaleByContract, MissingByContract, NullCell, NamedOtherwise, Encoded, Enveloped, Duplicate, Keyless,
-		NeverSent, Shifted, Coarser, Scaled:
+		NeverSent, Shifted, Coarser, Scaled, RecordMarkedDeleted, RowMarkedDeleted:
 		return true
 	}
 	return false

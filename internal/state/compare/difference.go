@@ -32,6 +32,10 @@ type Difference struct {
 	Row Row
 	// RowNumber is where a scan last found the key, or 0.
 	RowNumber int64
+	// RowSoftDeleted says that the source has the key only in a row that value.deleted_when matches.
+	RowSoftDeleted bool
+	// Meant is the identity that a BadKey would have if it needed no frame, or nil.
+	Meant []byte
 }
 
 // oneSidedFields leaves out what a key that is on one side only does not have.
@@ -43,6 +47,7 @@ func oneSidedFields(c *keytable.Codec, d *Difference) {
 	keytable.Int(c, &d.Shown)
 	rowFields(c, &d.Row)
 	keytable.Int(c, &d.RowNumber)
+	c.Bool(&d.RowSoftDeleted)
 }
 
 // A Copy is the last record of one spelling of a key in one partition.

@@ -34,7 +34,7 @@ type Problem struct {
 	At      *keytable.Entry // nil if the topic has no record of the key
 }
 
-const harmless = keytable.Matched | keytable.Tombstone | keytable.SoftDeleted | keytable.OldTombstone | keytable.HadValue
+const harmless = keytable.Matched | keytable.Tombstone | keytable.SoftDeleted | keytable.OldTombstone | keytable.HadValue | keytable.Snapshot
 
 // Live returns the first live copy, and how many there are.
 func (k Key) Live() (first *keytable.Entry, n int) {

@@ -22,6 +22,10 @@ const manyOneSided = 10
 // OneSided holds back the keys that only one side has, since their cause shows only when all are known:
 // the other side may have one in another spelling, and if they are most keys the contract is suspect.
 type OneSided struct {
+	// SnapshotBegan, if set, returns where a partition's latest full snapshot began.
+	SnapshotBegan func(partition int32) int64
+
+	unframed          map[keytable.ID]bool        // see noteUnframed
 	held              *keytable.Spill[Difference] // by the key's loose spelling
 	inTopic, inSource int64
 	// An identity from each side.
@@ -38,6 +42,7 @@ func (o *OneSided) Close() { o.held.Close() }
 
 // Hold keeps a difference for Release if its key is on one side only, and passes any other on.
 func (o *OneSided) Hold(d Difference, pass func(Difference) error) error {
+	o.noteUnframed(d)
 	oneSided := d.Cause == NeverDeleted || d.Cause.Rule() == rules.DrillMissing && d.At < 0
 	if !oneSided || d.Identity == nil {
 		return pass(d)
@@ -63,6 +68,9 @@ func (o *OneSided) Release(ctx context.Context, contractIsSuspect bool, pass fun
 		onBothSides := alike[0].Cause == NeverDeleted && alike[len(alike)-1].Cause != NeverDeleted
 		for _, d := range alike {
 			d.Cause = finalCause(d.Cause, contractIsSuspect, onBothSides)
+			if d.Cause == NeverDeleted {
+				d.Cause = o.whyStale(d)
+			}
 			if err := pass(d); err != nil {
 				return err
 			}

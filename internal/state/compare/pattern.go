@@ -16,6 +16,7 @@ var byPattern = map[decode.Reason]Cause{
 	decode.Encoded:        Encoded,
 	decode.Shifted:        Shifted,
 	decode.Coarser:        Coarser,
+	decode.MarkedDeleted:  RecordMarkedDeleted,
 	decode.Scaled:         Scaled,
 }
 
@@ -129,6 +130,7 @@ func (p *Patterns) Release(ctx context.Context, state *contract.State, s Survey,
 		}
 	}
 	explained := explainPatterns(held, state, s)
+	explained[RowMarkedDeleted] = explained[RecordMarkedDeleted]
 	return keytable.Each(ctx, func(keytable.ID) error {
 		for _, d := range p.held.Values() {
 			d.Clues = slices.DeleteFunc(d.Clues, func(c decode.Clue) bool { return held[c] == 0 })

@@ -27,12 +27,14 @@ const unlessWrong = "But if the records are not meant to be so, correct their pu
 
 // afterLines follows the lines in a Fix.
 var afterLines = map[Cause]string{
-	NamedOtherwise: unlessWrong,
-	NeverSent:      "If the records have it under another name, pair the two in source.fields. " + unlessWrong,
-	Encoded:        unlessWrong,
-	Shifted:        "If the zone has summer time, write its name, such as Europe/Berlin. " + unlessWrong,
-	Coarser:        unlessWrong,
-	Scaled:         unlessWrong,
+	NamedOtherwise:      unlessWrong,
+	NeverSent:           "If the records have it under another name, pair the two in source.fields. " + unlessWrong,
+	Encoded:             unlessWrong,
+	Shifted:             "If the zone has summer time, write its name, such as Europe/Berlin. " + unlessWrong,
+	RecordMarkedDeleted: "But if that field marks no delete, and the owner has deleted these keys, publish a tombstone for each.",
+	RowMarkedDeleted:    "But if that column marks no delete, publish the rows again.",
+	Coarser:             unlessWrong,
+	Scaled:              unlessWrong,
 }
 
 // explainPatterns takes the clues that hold, with their votes.

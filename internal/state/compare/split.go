@@ -51,7 +51,7 @@ func explainSplit(keys []placement, partitions int) string {
 			}
 		}
 		var counts []string
-		for earlier := min(partitions-1, maxEarlier); earlier > 0; earlier-- {
+		for earlier := min(partitions-1, maxEarlier); earlier > 1; earlier-- {
 			if fits(at(p, partitions), at(p, earlier)) {
 				counts = append(counts, strconv.Itoa(earlier))
 			}
@@ -62,6 +62,12 @@ func explainSplit(keys []placement, partitions int) string {
 	}
 	if alone == nil {
 		alone = append(pairs, growths...)
+	}
+	// Growth from one partition would fit any stray copy in partition 0, so it is never named alone.
+	for _, p := range partitioner.All {
+		if alone == nil && fits(at(p, partitions), at(p, 1)) {
+			return "the stray records are in partition 0, as from a producer that names it, or from when the topic had no other"
+		}
 	}
 	if alone == nil {
 		return "no known partitioner fits"

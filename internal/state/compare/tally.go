@@ -28,8 +28,10 @@ type heading struct {
 }
 
 type bucket struct {
-	count      int64
-	again      int64 // of those, the keys that another bucket has too
+	count int64
+	again int64 // of those, the keys that another bucket has too
+	// ofRecords says that the source's rows are the records of a topic or an export.
+	ofRecords  bool
 	pattern    Pattern
 	examples   []finding.Example
 	placements []placement
@@ -67,6 +69,7 @@ func (t *Tally) Add(d Difference, e finding.Example) {
 	b := t.bucket(heading{d.Cause, d.Warning, phrase.List(d.Fields, 6)})
 	b.count++
 	b.pattern = d.Pattern
+	b.ofRecords = b.ofRecords || d.Row.InTopic || d.Row.Value != nil
 	if d.Again {
 		b.again++
 	}
@@ -118,6 +121,9 @@ func (t *Tally) Findings(topic *contract.Topic, partitions int) []finding.Findin
 
 const storeFix = "Delete nothing: the source is a store that --rebuild made from the topic, so the store lacks these keys. Find out why the consumer drops them."
 
+const splitSourceFix = "The source is a topic, or an export of one, in which these keys are live in two partitions or spellings. " +
+	"Drill that topic by itself, and follow the advice of drill/split-key or drill/key-spelling. Then make any export again."
+
 func (t *Tally) describe(h heading, topic *contract.Topic, partitions int) finding.Finding {
 	b, about := t.buckets[h], causes[h.cause]
 	f := rules.Must(about.rule).New(topic.State.Pos, finding.Finding{
@@ -135,6 +141,8 @@ func (t *Tally) describe(h heading, topic *contract.Topic, partitions int) findi
 		f.Message += " " + t.Suspicion
 	case h.cause == NeverDeleted && t.SourceIsStore:
 		f.Fix = storeFix
+	case h.cause == Duplicate && b.ofRecords:
+		f.Fix = splitSourceFix
 	case topic.State.Value.Envelope != contract.NoEnvelope:
 		f.Message += underDebezium[h.cause].text
 		f.Fix += underDebezium[h.cause].fix
@@ -147,7 +155,7 @@ func (t *Tally) describe(h heading, topic *contract.Topic, partitions int) findi
 		f.Message += "; the last of the tombstones can be removed from " + b.removable.Format(time.RFC3339) + " at the earliest"
 	}
 	if b.placements != nil {
-		f.Message += "; " + explainSplit(b.placements, partitions)
+		f.Guess = explainSplit(b.placements, partitions)
 	}
 	return f
 }

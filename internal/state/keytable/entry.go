@@ -21,6 +21,7 @@ const (
 	Toasted      // it holds a placeholder for a column
 	WrongKey     // it holds a row with another key
 	OldTombstone // it is a tombstone that should have removed the earlier records by now
+	Snapshot     // it is a row from one of Debezium's full snapshots
 
 	// What superseded records were.
 	HadValue

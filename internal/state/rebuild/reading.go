@@ -83,6 +83,7 @@ func (g *Reading) entries(partitions int) func(*replay.Record) (*keytable.Entry,
 		flag(keytable.NoVersion, g.Versioned && !v.HasVersion && v.State == decode.Live)
 		flag(keytable.OldTombstone, r.Value == nil && r.Timestamp >= 0 && r.Timestamp < g.OldDeletesEnd)
 		flag(keytable.Toasted, v.Toasted)
+		flag(keytable.Snapshot, v.Snapshot)
 		flag(keytable.BadKey, !ok)
 		flag(keytable.WrongKey, ok && v.RowKey != 0 && v.RowKey != xxh3.Hash(identity))
 		flag(keytable.OffPattern, ok && !keys.OnPattern(r.Key, identity))

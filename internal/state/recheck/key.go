@@ -12,11 +12,12 @@ import (
 // A key is all that one round has read of one suspect.
 type key struct {
 	compare.Key
-	decoders *scan.Decoders
-	id       keytable.ID
-	before   compare.Suspect
-	copies   []compare.Copy // as Key.Copies, with their records
-	rows     []compare.Row
+	decoders    *scan.Decoders
+	id          keytable.ID
+	before      compare.Suspect
+	copies      []compare.Copy // as Key.Copies, with their records
+	rows        []compare.Row
+	softDeleted bool // the source has a row that is a soft delete
 	// fields compares the copy that differs with the rows, if both are at hand.
 	fields *decode.Difference
 }
@@ -64,7 +65,7 @@ func (k *key) compareFields(c compare.Copy) (fields *decode.Difference) {
 func (k *key) difference(p compare.Problem) compare.Difference {
 	d := compare.Difference{Cause: p.Cause, Warning: p.Warning, Identity: k.identity(), Copies: k.copies, RowNumber: k.before.RowNumber}
 	d.At = compare.IndexOf(k.copies, p.At)
-	d.Shown = d.At
+	d.Shown, d.RowSoftDeleted = d.At, k.softDeleted
 	if len(k.rows) > 0 {
 		d.Row = k.rows[0]
 	}
@@ -89,7 +90,28 @@ func (k *key) explain(p compare.Problem, compared bool) compare.Difference {
 			d.Clues = k.decoders.Clues(k.copies[d.At].Value, k.rows[0])
 		}
 	}
+	k.explainDelete(&d)
 	return d
+}
+
+// explainDelete looks for a delete that was made in a way that the contract or the broker does not take for one.
+func (k *key) explainDelete(d *compare.Difference) {
+	switch d.Cause {
+	case compare.BadKey:
+		d.Meant = k.decoders.Keys.Meant(k.copies[d.At].Key)
+	case compare.NeverDeleted:
+		d.Clues = k.decoders.Values.RecordMarkedDeleted(k.copies[d.At].Value)
+		if d.Clues != nil {
+			d.Cause = compare.RecordMarkedDeleted
+		}
+	case compare.MissedTombstone, compare.PurgedTombstone:
+		if d.Row.Cells != nil {
+			d.Clues = k.decoders.Values.RowMarkedDeleted(d.Row.Cells)
+		}
+		if d.Clues != nil {
+			d.Cause = compare.RowMarkedDeleted
+		}
+	}
 }
 
 var byReason = [...]compare.Cause{

@@ -16,6 +16,14 @@ type reading struct {
 	changes  *keytable.Spill[Change]
 	records  rebuild.Records
 	rows     *keytable.Spill[compare.Row]
+	// softDeleted has a value for each key whose row is a soft delete.
+	softDeleted *keytable.Spill[bool]
+}
+
+func newMarks(budget keytable.Budget) *keytable.Spill[bool] {
+	marks := keytable.NewSpill(budget, (*keytable.Codec).Bool)
+	marks.Reduce = func(all []bool) []bool { return all[:min(len(all), 1)] }
+	return marks
 }
 
 func (g reading) close() {
@@ -23,11 +31,12 @@ func (g reading) close() {
 	g.changes.Close()
 	g.records.Close()
 	g.rows.Close()
+	g.softDeleted.Close()
 }
 
 // round looks at each suspect once, and keeps those that need another look.
 func (r *run) round(ctx context.Context, round Round) (Left, error) {
-	g := reading{r.suspects, newChanges(r.Budget), rebuild.NewRecords(r.Budget), compare.NewRows(r.Budget)}
+	g := reading{r.suspects, newChanges(r.Budget), rebuild.NewRecords(r.Budget), compare.NewRows(r.Budget), newMarks(r.Budget)}
 	defer g.close()
 	l := Look{Round: round, Scanned: r.mustScan, Follows: r.Follows}
 	r.suspects, r.mustScan = compare.NewSuspects(r.Budget), false
@@ -41,17 +50,19 @@ func (r *run) round(ctx context.Context, round Round) (Left, error) {
 		}
 		k = key{decoders: r.Decoders, id: id, before: g.suspects.Values()[0], copies: k.copies[:0], rows: g.rows.Values()}
 		k.Key = compare.KeyOf(entries, k.rows)
+		k.softDeleted = len(g.softDeleted.Values()) > 0
 		for _, e := range entries {
 			k.copies = append(k.copies, g.records.Copy(e))
 		}
 		l.Since = g.changes.Values()
 		return r.decide(&k, l)
-	}, g.suspects, g.changes, g.records, g.rows)
+	}, g.suspects, g.changes, g.records, g.rows, g.softDeleted)
 	return r.left(), err
 }
 
 func (r *run) read(ctx context.Context, g reading, l Look) error {
 	keys := scan.Keys{Spilled: g.suspects, Filter: keytable.NewFilter(g.suspects.Len(), r.Budget), ByScan: l.Scanned}
+	keys.SoftDeleted = func(id keytable.ID) error { return g.softDeleted.Add(id, true) }
 	err := keytable.Each(ctx, func(id keytable.ID) error {
 		keys.Filter.Add(id)
 		return nil

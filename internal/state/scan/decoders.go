@@ -83,20 +83,20 @@ func (d *Decoders) identity(in source.Row) (identity []byte, usable bool) {
 	return identity, err == nil
 }
 
-// fill gives a row its value and digest, and reports whether it is live.
-func (d *Decoders) fill(row *compare.Row, in source.Row) (live bool, err error) {
+// fill gives a row its value and digest, and returns what it means for its key.
+func (d *Decoders) fill(row *compare.Row, in source.Row) (decode.State, error) {
 	if in.Record != nil {
 		row.Value = d.Values.Join(in.Record.Header(framing.ValueHeader), in.Record.Value)
 		v := d.Values.Record(row.Value)
 		row.Digest = v.Digest
-		return v.State == decode.Live || v.State == decode.Undecodable, nil
+		return v.State, nil
 	}
 	v := d.Values.Row(in.Cells)
 	if v.State == decode.Undecodable {
-		return false, mistake.Errorf("row %d of the source has a cell that is not valid JSON", in.Number)
+		return v.State, mistake.Errorf("row %d of the source has a cell that is not valid JSON", in.Number)
 	}
 	row.Cells, row.Digest = in.Cells, v.Digest
-	return v.State == decode.Live, nil
+	return v.State, nil
 }
 
 // cells returns nil where whole values are compared.

@@ -33,7 +33,7 @@ func (r *rowReader) Read() int64 { return r.read.Load() }
 func (r *rowReader) Close() { _ = r.src.Close() } // it was only read
 
 // live returns the function that decodes a source's rows. With wanted set, it passes on only those keys.
-func (r *rowReader) live(ctx context.Context, wanted func(keytable.ID) bool, fn func(keytable.ID, compare.Row) error) func(source.Row) error {
+func (r *rowReader) live(ctx context.Context, wanted func(keytable.ID) bool, softDeleted func(keytable.ID) error, fn func(keytable.ID, compare.Row) error) func(source.Row) error {
 	return func(in source.Row) error {
 		r.read.Add(1)
 		if r.limiter != nil {
@@ -50,10 +50,16 @@ func (r *rowReader) live(ctx context.Context, wanted func(keytable.ID) bool, fn 
 			return nil
 		}
 		row := compare.Row{Count: 1, Number: in.Number, Identity: identity}
-		if live, err := r.decoders.fill(&row, in); !live {
+		state, err := r.decoders.fill(&row, in)
+		switch {
+		case err != nil:
 			return err
+		case state == decode.Live, state == decode.Undecodable:
+			return fn(id, row)
+		case state == decode.SoftDeleted && softDeleted != nil:
+			return softDeleted(id)
 		}
-		return fn(id, row)
+		return nil
 	}
 }
 
@@ -69,7 +75,7 @@ func (r *rowReader) Scan(ctx context.Context, fn func(keytable.ID, compare.Row) 
 		return err
 	}
 	clear(r.decoders.filled)
-	return r.src.Scan(ctx, r.live(ctx, nil, func(id keytable.ID, row compare.Row) error {
+	return r.src.Scan(ctx, r.live(ctx, nil, nil, func(id keytable.ID, row compare.Row) error {
 		r.scanned++
 		decode.CountFilled(r.decoders.filled, row.Cells)
 		return fn(id, row)
@@ -82,12 +88,12 @@ func (r *rowReader) Lookup(ctx context.Context, keys Keys, out *keytable.Spill[c
 	}
 	db, ok := r.src.(source.Database)
 	if !ok || keys.ByScan || keys.Len() > max(manyKeys, r.scanned/10) {
-		return r.src.Scan(ctx, r.live(ctx, keys.Filter.MayHave, out.Add))
+		return r.src.Scan(ctx, r.live(ctx, keys.Filter.MayHave, keys.SoftDeleted, out.Add))
 	}
 	var cells [][]string
 	asked := map[keytable.ID]bool{}
 	ask := func() error {
-		err := db.Lookup(ctx, cells, r.live(ctx, func(id keytable.ID) bool { return asked[id] }, out.Add))
+		err := db.Lookup(ctx, cells, r.live(ctx, func(id keytable.ID) bool { return asked[id] }, keys.SoftDeleted, out.Add))
 		cells = nil
 		clear(asked)
 		return err

@@ -31,6 +31,8 @@ type Keys struct {
 	Identities func(func(id keytable.ID, identity []byte) error) error
 	// ByScan rules out asking for the keys one by one.
 	ByScan bool
+	// SoftDeleted, if set, is told of each key whose row is a soft delete, and so is not added.
+	SoftDeleted func(keytable.ID) error
 }
 
 // New reads an open source. Of reading it takes what the two sides have in common.

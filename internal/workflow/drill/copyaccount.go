@@ -83,6 +83,9 @@ func (a *copyAccount) Found(d compare.Difference) error {
 // ofCopy says that an example's row is a copy's, and not the source's.
 func ofCopy(e finding.Example) finding.Example {
 	e.CopyValue, e.SourceValue = e.SourceValue, nil
+	if e.OffsetIn != "" {
+		e.OffsetIn = "copy"
+	}
 	return e
 }
 

@@ -33,8 +33,10 @@ var (
 		compare.StaleSpelling:   {rules.CopyMissing, "key-spelling", false, "live in the topic, while the copy has another spelling of the same key"},
 		compare.StaleByContract: {rules.CopyMissing, "suspect-contract", false, "live in the topic only, and most keys are on one side only"},
 
-		compare.NeverPublished:  neverInTopic,
-		compare.MissedTombstone: {rules.CopyStale, "missed-tombstone", true, "deleted in the topic and still in the copy, whose consumer missed the tombstone"},
+		compare.NeverPublished:      neverInTopic,
+		compare.MissedTombstone:     {rules.CopyStale, "missed-tombstone", true, "deleted in the topic and still in the copy, whose consumer missed the tombstone"},
+		compare.RowMarkedDeleted:    {rules.CopyStale, "suspect-contract", false, "in the copy only, as what looks like a soft delete; see value.deleted_when"},
+		compare.RecordMarkedDeleted: {rules.CopyMissing, "suspect-contract", false, "in the topic only, as what looks like a soft delete; see value.deleted_when"},
 		compare.PurgedTombstone: {rules.CopyStale, "tombstone-gone", false,
 			"in the copy, with no record in a log that has been cleaned; the consumer missed a tombstone that the cleaner has since removed"},
 		compare.LostToRetention:   {rules.CopyStale, "lost-to-retention", false, "in the copy, with no record in a log whose start has moved; the topic may have lost them to retention"},

@@ -21,6 +21,7 @@ func (s display) example(d compare.Difference) (e finding.Example) {
 		e = s.record(d.Copies[d.Shown])
 	} else if d.Row.InTopic {
 		e.Partition, e.Offset = new(d.Row.Partition), new(d.Row.Offset)
+		e.OffsetIn = "source"
 	}
 	e.Row, e.Fields = d.RowNumber, d.Fields
 	if s.withData && e.Key == nil && d.Identity != nil {

@@ -18,6 +18,7 @@ const (
 // A partition gathers what the gates need to know of one partition's log. Times are in milliseconds.
 type partition struct {
 	compare.PartitionTotals
+	snapshots                  compare.Snapshots
 	start, records, tombstones int64
 	cleaned                    bool
 

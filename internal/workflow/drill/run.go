@@ -113,6 +113,7 @@ func (r *run) open(ctx context.Context) error {
 	if src != nil && src.Columns() != nil && !r.live && state.Source.Where+state.Source.Query != "" {
 		r.o.progress("the source is a file, so its where or query is not applied")
 	}
+	r.gates.judgeUncompared(decoders.Uncompared(src))
 	r.start(src, decoders)
 	return nil
 }

@@ -71,6 +71,7 @@ func (r *run) replay(ctx context.Context) error {
 		p := r.partitions[id]
 		observer := rebuild.Observer{Gap: p.gap, Record: func(record *replay.Record, e *keytable.Entry) error {
 			p.record(record)
+			p.snapshots.See(e, record.Timestamp)
 			return r.account.see(record, e)
 		}}
 		if r.o.Follower != nil {
@@ -123,6 +124,13 @@ func (r *run) firstPass(ctx context.Context, out *compare.Suspects) (sum keytabl
 	return sum, err
 }
 
+func (r *run) snapshotBegan(partition int32) int64 {
+	if int(partition) >= len(r.partitions) {
+		return 0 // it was added during the recheck
+	}
+	return r.partitions[partition].snapshots.Began
+}
+
 // busyWatch is how long after the replay a topic that is being written is watched for busy keys.
 const busyWatch = time.Second
 
@@ -130,6 +138,7 @@ const busyWatch = time.Second
 func (r *run) recheck(ctx context.Context, suspects *compare.Suspects, replayed time.Time) (recheck.Totals, error) {
 	oneSided := compare.NewOneSided(r.budget)
 	defer oneSided.Close()
+	oneSided.SnapshotBegan = r.snapshotBegan
 	patterns := compare.NewPatterns(r.budget)
 	defer patterns.Close()
 	unpatterned := func(d compare.Difference) error { return oneSided.Hold(d, r.account.add) }

@@ -61,7 +61,7 @@ func (r *run) drillTarget(ctx context.Context) error {
 		return mistake.Mark(err)
 	}
 	o := drill.Options{
-		Rules:  rules.Selection{}.Only("drill", "topic").Skip(rules.DrillSlowdown, rules.DrillTombstoneRisk, rules.DrillCleanerLag),
+		Rules:  rules.Selection{}.Only("drill", "topic").Skip(rules.DrillSlowdown, rules.DrillTombstoneRisk, rules.DrillCleanerLag, rules.DrillUncompared),
 		Getenv: r.o.Getenv, Registry: r.o.Registry, Settle: r.o.Settle, Memory: r.o.Memory,
 		ShowData: r.o.ShowData, Progress: r.o.Progress, Meter: r.o.Meter,
 	}
