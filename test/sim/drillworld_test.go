@@ -27,6 +27,8 @@ type publisher struct {
 	expires bool
 	// likeJava places keys as Java's producer does.
 	likeJava bool
+	// strays says that a record was sent to another partition, or in another spelling.
+	strays bool
 }
 
 func newPublisher(w *world, expires bool) *publisher {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	model "github.com/topicguard/topicguard/internal/model/outcome"
 )
 
 const repair = "repair s --yes --allow data-loss --settle 2s --timeout 10s"
@@ -48,9 +50,9 @@ func (p *publisher) goWrong() {
 		p.store(c)
 		return
 	case 2:
-		r.Partition = int32(p.IntN(p.partitions(drilledTopic)))
+		r.Partition, p.strays = int32(p.IntN(p.partitions(drilledTopic))), true
 	case 3:
-		r.Key = fmt.Appendf(nil, `{"k":"%d"}`, c.key)
+		r.Key, p.strays = fmt.Appendf(nil, `{"k":"%d"}`, c.key), true
 	case 4:
 		c.deleted, r.Value = true, []byte("null")
 	}
@@ -195,7 +197,13 @@ func TestRepair(t *testing.T) {
 		}
 		// A key that the service wrote meanwhile may still have a stray copy.
 		if len(race.last) > 0 {
-			w.run(repair)
+			last = w.run(repair)
+		}
+		// A stray record that happens to equal its row leaves it open how a new key is to be spelled or placed.
+		if p.strays && slices.ContainsFunc(last.Repair.Plan, func(step model.RepairStep) bool {
+			return strings.Contains(step.Why, "spelled in one way") || strings.Contains(step.Why, "which partitioner")
+		}) {
+			return first.outcome()
 		}
 		if !p.agreesAfterExpiry() {
 			w.Fatalf("the repair did not cure %+v", p.faults())

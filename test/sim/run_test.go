@@ -40,6 +40,9 @@ func (r result) String() string {
 	for _, f := range r.Findings {
 		text += fmt.Sprintf("\n    %s %s %s %s: %s", f.Level, f.Rule, f.Subject(), f.Key, f.Message)
 	}
+	if r.Repair != nil {
+		text += fmt.Sprintf("\n    %+v", *r.Repair)
+	}
 	return text + "\n" + r.stderr
 }
 

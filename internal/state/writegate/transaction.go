@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -24,7 +25,9 @@ type Transactor struct {
 
 // OpenTransactor connects when it is first used. The caller closes it.
 func OpenTransactor(k *kafka.Client, topic string, limit Limit, transactionalID string) (*Transactor, error) {
-	producer, err := k.Producer(limit, kgo.TransactionalID(transactionalID), kgo.TransactionTimeout(transactionTimeout))
+	producer, err := k.Producer(limit, kgo.TransactionalID(transactionalID), kgo.TransactionTimeout(transactionTimeout),
+		// A coordinator moves, or on its first use takes a while to load.
+		kgo.RequestRetries(math.MaxInt32), kgo.RetryTimeout(k.Timeout))
 	if err != nil {
 		return nil, err
 	}
