@@ -39,7 +39,7 @@ linters:
         pure:
           files:
             - "**/internal/{check,model}/**"
-            - "**/internal/*/{admit,compare,decode,dump,framing,phrase,serde,units}/*.go"
+            - "**/internal/*/{admit,compare,compose,decode,dump,framing,phrase,serde,units}/*.go"
             - "!$test"
           deny:
             - {pkg: os, desc: this package does no I/O}

@@ -53,7 +53,6 @@ func New(state *contract.State, d *scan.Decoders, codecs decode.Codecs, samples 
 	c := &Composer{state: state, gate: admit.New(state, codecs), keys: d.Keys.Clone(), values: d.Values.Clone(), seen: &shape{}}
 	c.key = newSide(state.Key.Format, codecs.Key, c.keys.Layout, state.Source.NullAs)
 	c.value = newSide(state.Value.Format, codecs.Value, c.values.Layout, state.Source.NullAs)
-	c.key.isKey = true
 	c.value.clock = clock{zone: state.Value.TimeZone, precision: state.Source.Precision}
 	for _, name := range state.Value.Ignore {
 		c.ignored = append(c.ignored, decode.Path(name))

@@ -4,11 +4,14 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/sr"
 )
 
 func TestJSONValues(t *testing.T) {
 	const (
 		connect = `{"schema":{"type":"struct","fields":[{"field":"at","type":"int64","name":"org.apache.kafka.connect.data.Timestamp"},{"field":"n","type":"string"}]},"payload":`
+		small   = `{"schema":{"type":"struct","fields":[{"field":"n","type":"int8","optional":true}]},"payload":`
 		misfit  = "refused: the row's n does not fit the type that the topic has there"
 	)
 	for name, c := range map[string]struct{ value, types, source, columns, sample, old, row, want string }{
@@ -60,6 +63,9 @@ func TestJSONValues(t *testing.T) {
 		"CSV with no example":    {columns: "id:csv n:csv", old: `{"n":null}`, row: `"1"|"5"`, want: "refused: the topic's records do not show whether n is a string"},
 		"Connect's wrapper":      {columns: "id at:time", old: connect + `{"at":1,"n":"x"}}`, row: `1|"1970-01-01T00:00:02Z"`, want: connect + `{"at":2000,"n":"x"}}`},
 		"new in the wrapper":     {columns: "id at:time n:text", sample: connect + `{"at":1,"n":"x"}}`, row: `2|"1970-01-01T00:00:02Z"|"y"`, want: connect + `{"at":2000,"n":"y"}}`},
+		"null, and not optional": {columns: "id n:text", old: connect + `{"n":"x"}}`, row: "1|null", want: misfit},
+		"null, and optional":     {columns: "id n", old: small + `{"n":1}}`, row: "1|null", want: small + `{"n":null}}`},
+		"too large for Connect":  {columns: "id n", old: small + `{"n":1}}`, row: "1|128", want: misfit},
 		"not in its schema":      {columns: "id m", old: connect + `{"at":1}}`, row: "1|5", want: "refused: the schema has no field m"},
 		"a bare value":           {columns: "id n", old: "5", row: "1|6", want: "6"},
 		"a new bare value":       {columns: "id n", sample: "5", row: "2|6", want: "6"},
@@ -111,15 +117,30 @@ func TestPlainValues(t *testing.T) {
 		{"string", "n", "12.50", "12.50"},
 		{"string", "n:text", "null", "refused: the row's value is null, which would delete the key"},
 		{"string", "n:text", `"null"`, "refused: the row would not make a live value"},
+		{"string", "n:csv", `"NA"`, "refused: the row's value is null, which would delete the key"},
 		{"bytes", "n:bytes", `"AP8="`, "\x00\xff"},
 		{"int32", "n", "-2", "\xff\xff\xff\xfe"},
 		{"int32", "n", "2147483648", "refused: the row's value does not fit the type that the topic has there"},
 		{"int32", "n:decimal", "1.5", "refused: the row's value does not fit the type that the topic has there"},
 		{"int64", "n:csv", `"0258"`, "\x00\x00\x00\x00\x00\x00\x01\x02"},
 	} {
-		value, err := topic{state: "value: {format: " + c[0] + "}", columns: "id " + c[1]}.composer(t).Value(row("1|"+c[2]), nil)
+		value, err := topic{state: "value: {format: " + c[0] + "}", source: "null_as: NA", columns: "id " + c[1]}.composer(t).Value(row("1|"+c[2]), nil)
 		if got := outcome(t, value, err); got != c[3] || err == nil && value == nil {
 			t.Errorf("%q gave %q", c, got)
+		}
+	}
+}
+
+func TestAFieldThatOnlyTheLatestJSONSchemaHas(t *testing.T) {
+	fake := registryOf(t, "s-value", sr.TypeJSON, `{"properties":{"n":{"type":"integer"}}}`, `{"properties":{"n":{"type":"integer"},"zip":{"type":"string"}}}`)
+	c := topic{state: "value: {format: json}", source: "null_as: ''", columns: "id:csv n:csv zip:csv", registry: fake}.composer(t)
+	for cells, want := range map[string][]byte{
+		`"1"|"2"|""`:    framed(1, []byte(`{"n": 2}`)),
+		`"1"|"2"|"123"`: framed(2, []byte(`{"n": 2,"zip":"123"}`)),
+	} {
+		value, err := c.Value(row(cells), framed(1, []byte(`{"n": 1}`)))
+		if got := outcome(t, value, err); got != string(want) {
+			t.Errorf("%s: got %q, want %q", cells, got, want)
 		}
 	}
 }

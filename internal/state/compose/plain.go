@@ -21,7 +21,7 @@ func (c *Composer) plainValue(cells [][]byte, old []byte) ([]byte, error) {
 	}
 	f := c.fields[0]
 	cell := bytes.TrimSpace(cells[f.column])
-	if cell == nil || typeOf(cell) == jx.Null {
+	if cell == nil || typeOf(cell) == jx.Null || c.value.standsForNull(f, cell) {
 		return nil, unknown("the row's value is null, which would delete the key")
 	}
 	p, cell := place{kind: f.kind, habit: c.value.habits, clock: c.value.clock}.inUTC(f, cell)

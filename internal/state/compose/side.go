@@ -20,7 +20,6 @@ type schemas interface {
 // A side writes either a topic's keys or its values.
 type side struct {
 	format  contract.Format
-	isKey   bool
 	codec   decode.Codec
 	schemas schemas // nil without a registry
 	layout  func(raw []byte) (decode.Layout, error)
@@ -103,10 +102,15 @@ func (r *record) writeJSON(isNew bool, edits []serde.Edit) ([]byte, error) {
 	if isNew {
 		json = []byte("{}")
 	}
+	var around []string
+	var connectSchema []byte
+	if r.Wrapped {
+		around, connectSchema = []string{"payload"}, find(r.data, []string{"schema"})
+	}
 	for _, e := range edits {
 		var ok bool
 		json, ok = splice(json, e.Path, e.JSON)
-		if !ok {
+		if !ok || !fitsConnect(connectField(connectSchema, e.Path), e.JSON) {
 			return nil, &serde.EditError{Path: e.Path, Err: serde.ErrMisfit}
 		}
 		// Readers drop or reject a field that the record's schema lacks.
@@ -114,10 +118,6 @@ func (r *record) writeJSON(isNew bool, edits []serde.Edit) ([]byte, error) {
 		if isAdded && r.Schema != nil && len(r.Schema.Fields) > 0 && r.Schema.Fields[e.Path[0]] == nil {
 			return nil, &serde.EditError{Path: e.Path, Err: serde.ErrNoField}
 		}
-	}
-	var around []string
-	if r.Wrapped {
-		around = []string{"payload"}
 	}
 	body, _ := splice(r.data, around, json) // the record has that place
 	return r.frame(r.id, nil, body), nil

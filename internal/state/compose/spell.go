@@ -32,7 +32,7 @@ func (s *side) edit(r *record, f field, cell []byte) (serde.Edit, error) {
 	if cell == nil {
 		return serde.Edit{Path: f.path}, nil
 	}
-	if f.kind == decode.Untyped && !s.isKey && s.nullAs.IsStated() && textOf(cell) == s.nullAs.Value {
+	if s.standsForNull(f, cell) {
 		cell = []byte("null")
 	}
 	p := place{format: s.format, schema: r.Schema, hint: r.Hints, habit: s.habits, clock: s.clock}
@@ -53,10 +53,19 @@ func (s *side) edit(r *record, f field, cell []byte) (serde.Edit, error) {
 	if !ok {
 		return serde.Edit{}, &serde.EditError{Path: f.path, Err: serde.ErrMisfit}
 	}
-	if p.isGuess(cell) {
-		return serde.Edit{}, unknown("the topic's records do not show whether %s is a string", f.label)
+	e := serde.Edit{Path: f.path, JSON: spelled}
+	switch {
+	case !p.isGuess(cell):
+		return e, nil
+	case r.lacks(e): // a later schema may give the type
+		return serde.Edit{}, &serde.EditError{Path: f.path, Err: serde.ErrNoField}
 	}
-	return serde.Edit{Path: f.path, JSON: spelled}, nil
+	return serde.Edit{}, unknown("the topic's records do not show whether %s is a string", f.label)
+}
+
+// standsForNull reports whether a cell is the source's null_as. A key is never null.
+func (s *side) standsForNull(f field, cell []byte) bool {
+	return f.kind == decode.Untyped && !f.ofKey && s.nullAs.IsStated() && textOf(cell) == s.nullAs.Value
 }
 
 func (p place) below(name string) place {
