@@ -57,6 +57,9 @@ linters:
             - {pkg: database/sql, desc: a driver belongs in a package below internal/source}
             - {pkg: github.com/jackc, desc: a driver belongs in a package below internal/source}
             - {pkg: github.com/go-sql-driver, desc: a driver belongs in a package below internal/source}
+            - {pkg: github.com/redis, desc: a driver belongs in a package below internal/source}
+            - {pkg: go.mongodb.org, desc: a driver belongs in a package below internal/source}
+            - {pkg: github.com/opensearch-project, desc: a driver belongs in a package below internal/source}
             - {pkg: modernc.org, desc: a driver belongs in a package below internal/source}
         heavy:
           files: ["$all", "!$test", "!**/{clientconf,serde}/*.go"]

@@ -54,7 +54,7 @@ func TestMain(m *testing.M) {
 }
 
 func onRealServers() bool {
-	return len(testenv.KafkaVersions())+len(testenv.Databases()) > 0 || testenv.WantsSpring() || testenv.WantsKcat()
+	return len(testenv.KafkaVersions())+len(testenv.Servers()) > 0 || testenv.WantsSpring() || testenv.WantsKcat()
 }
 
 // sideBySide lets a test run beside others, unless they would share real servers.

@@ -102,9 +102,9 @@ var (
 	})
 
 	sourceFields = fields{
-		"url":       checked("postgres://, mysql://, sqlite:PATH, kafka:TOPIC, or a .csv or .jsonl path. ${VAR} is expanded.", notEmpty, "string"),
-		"table":     text("The table."),
-		"where":     text("An SQL condition on the table."),
+		"url":       checked("postgres://, mysql://, sqlite:PATH, redis://, mongodb://, opensearch://, kafka:TOPIC, kafka://CLUSTER/TOPIC, or a .csv or .jsonl path. ${VAR} is expanded.", notEmpty, "string"),
+		"table":     text("The table, collection or index."),
+		"where":     text("An SQL condition on the table, or a filter in JSON on a collection or an index."),
 		"query":     text("A select, in place of a table."),
 		"key":       columnsShape("The key's columns, or a structured key's field: column."),
 		"fields":    columnsShape("Value field or JSON Pointer: column. Unset: every other column, under its own name."),

@@ -31,8 +31,12 @@ type Connect struct {
 }
 
 // StartConnect starts a worker beside a broker. Each connector is the text of its properties file.
-func StartConnect(k *Kafka, connectors ...string) (c *Connect, err error) {
-	classpath, err := resolve(connectPOM, k.Version)
+func StartConnect(k *Kafka, connectors ...string) (*Connect, error) {
+	return startWorker(connectPOM, k.Version, k, connectors...)
+}
+
+func startWorker(project, version string, k *Kafka, connectors ...string) (c *Connect, err error) {
+	classpath, err := resolve(project, version)
 	if err != nil {
 		return nil, err
 	}

@@ -6,11 +6,19 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// Databases returns the servers that TEST_DATABASES asks for: postgres, mariadb or both.
+// Databases returns the SQL servers that TEST_DATABASES asks for: postgres, mariadb or both.
 func Databases() []string {
+	return slices.DeleteFunc(Servers(), func(name string) bool {
+		return slices.Contains([]string{"valkey", "mongodb", "opensearch", "mirrormaker"}, name)
+	})
+}
+
+// Servers returns all that TEST_DATABASES asks for.
+func Servers() []string {
 	return strings.FieldsFunc(os.Getenv("TEST_DATABASES"), func(r rune) bool { return r == ',' || r == ' ' })
 }
 

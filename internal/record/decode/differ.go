@@ -89,6 +89,9 @@ type pairing struct {
 }
 
 func (p pairing) same() bool {
+	if p.cell == nil && p.field.Kind == Untyped && string(p.mine) == "null" {
+		return true // a Redis hash can spell null only by leaving the field out
+	}
 	if p.mine == nil || p.cell == nil {
 		return p.mine == nil && p.cell == nil
 	}

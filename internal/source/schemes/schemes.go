@@ -12,8 +12,11 @@ import (
 	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/source/export"
 	"github.com/topicguard/topicguard/internal/source/file"
+	"github.com/topicguard/topicguard/internal/source/mongo"
 	"github.com/topicguard/topicguard/internal/source/mysql"
+	"github.com/topicguard/topicguard/internal/source/opensearch"
 	"github.com/topicguard/topicguard/internal/source/postgres"
+	"github.com/topicguard/topicguard/internal/source/redis"
 	"github.com/topicguard/topicguard/internal/source/sqldb"
 	"github.com/topicguard/topicguard/internal/source/sqlite"
 	"github.com/topicguard/topicguard/internal/source/topic"
@@ -42,6 +45,9 @@ var kinds = []kind{
 	{name: "postgres", forms: "postgres://", aliases: "postgresql://", sql: postgres.Engine},
 	{name: "mysql", forms: "mysql:// mariadb://", sql: mysql.Engine},
 	{name: "sqlite", forms: "sqlite:PATH", sql: sqlite.Engine, files: sqlite.Files},
+	{name: "redis", forms: "redis://", aliases: "rediss:// valkey:// valkeys://", open: redis.Open},
+	{name: "mongodb", forms: "mongodb://", aliases: "mongodb+srv://", open: mongo.Open},
+	{name: "opensearch", forms: "opensearch://", aliases: "elasticsearch://", open: opensearch.Open},
 	{name: "csv", forms: ".csv", open: file.OpenCSV},
 	{name: "tsv", forms: ".tsv", open: file.OpenTSV},
 	{name: "jsonl", forms: ".jsonl .ndjson", open: file.OpenJSONLines},
@@ -102,7 +108,10 @@ func Files(l source.Location) []string {
 	if k := kindOf(l); k.files != nil {
 		return k.files(l.Path)
 	}
-	if l.Path == "" || l.Kind == source.Topic || l.Kind == source.Stdin {
+	if l.Path == "" {
+		return certificates(l.URL)
+	}
+	if l.Kind == source.Topic || l.Kind == source.Stdin {
 		return nil
 	}
 	// A store may be a folder. What cannot be listed cannot be read as the source either.

@@ -2,6 +2,7 @@ package schemes
 
 import (
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -97,4 +98,16 @@ func hint() string {
 	last := len(extensions) - 1
 	return fmt.Sprintf("use %s, or the path of a %s or %s file",
 		strings.Join(prefixes, ", "), strings.Join(extensions[:last], ", "), extensions[last])
+}
+
+// certificates returns the files that the options of a server's URL name.
+func certificates(server string) (paths []string) {
+	_, options, _ := strings.Cut(server, "?")
+	query, _ := url.ParseQuery(options) // it keeps the options that can be read
+	for name, values := range query {
+		if slices.Contains([]string{"ca", "tlscafile", "tlscertificatekeyfile", "sslrootcert", "sslcert", "sslkey"}, strings.ToLower(name)) {
+			paths = append(paths, values...)
+		}
+	}
+	return paths
 }

@@ -39,6 +39,10 @@ func TestDecide(t *testing.T) {
 		"so did the last one":   {Look{Round: round(Rounds), Before: before, Now: rowGone}, Decision{Verdict: InFlight, RowInDoubt: true}},
 		"a scan confirms that":  {Look{Round: round(2), Scanned: true, Before: before, Now: rowGone, Agrees: true}, Decision{Verdict: Agrees}},
 
+		"a copy has one of the topic's recent values": {
+			Look{Round: round(2), Follows: true, Before: before, Now: bothMoved, Since: []Change{{now, none}, {other, none}}}, Decision{Verdict: MatchedInPassing}},
+		"a copy has none of them": {Look{Round: round(Rounds), Follows: true, Before: before, Now: bothMoved, Since: pastRow}, Decision{Verdict: InFlight}},
+
 		"busy, and equal once by chance": {
 			Look{Round: round(1), Before: before, Now: bothMoved, Since: pastRow, Agrees: true}, Decision{Verdict: LookAgain}},
 		"busy, and equal in a later round": {

@@ -110,7 +110,7 @@ func (r *run) open(ctx context.Context) error {
 		}
 	}
 	_, r.live = src.(source.Database)
-	if src != nil && src.Columns() != nil && !r.live && state.Source.Where+state.Source.Query != "" {
+	if src != nil && src.Columns() != nil && !r.live && r.origin.location.Path != "" && state.Source.Where+state.Source.Query != "" {
 		r.o.progress("the source is a file, so its where or query is not applied")
 	}
 	r.gates.judgeUncompared(decoders.Uncompared(src))
