@@ -87,6 +87,19 @@ var _ = addAdvice(adviceTable{
 		records: specsOf("b=1 c=1 d=1 e=1 f=1 g=1 h=1 i=1 j=1 k=1"), advice: "rebuild the copy",
 		cure: []string{`insert into t select value, 1 from json_each('["b","c","d","e","f","g","h","i","j","k"]')`},
 	}),
+	"copy/stale undeclared-soft-delete": {Follow: func(w *world) {
+		w.stateTopic(1)
+		w.put(`a={"is_deleted":0}`, "b=∅")
+		w.write("view.csv", "k,is_deleted\na,0\nb,1\n")
+		w.state("copies: {view: {url: view.csv, key: k}}")
+		w.drill("--copy view").advises(copyIsStale, "undeclared-soft-delete", "value.deleted_when")
+		w.state("value: {deleted_when: {is_deleted: true}}, copies: {view: {url: view.csv, key: k}}")
+		w.drill("--copy view").exits(0).causes()
+	}},
+	"copy/missing undeclared-soft-delete": followCopy(copyLacks, "undeclared-soft-delete", copyCase{
+		records: specsOf(`a={"v":1} b={"v":1,"status":"DELETED"}`), rows: specsOf("a=1"),
+		advice: "value.deleted_when", restated: "value: {deleted_when: {status: DELETED}}, " + viewCopy,
+	}),
 	"copy/stale no-key": {Follow: func(w *world) {
 		w.stateTopic(1)
 		w.put("a=1")

@@ -58,8 +58,8 @@ func (w *world) meanwhile(step func(context.Context) error) (stop func()) {
 	}
 }
 
-// keepWriting changes one key without rest, and makes and deletes others.
-func (w *world) keepWriting() (stop func()) {
+// keepChanging changes one key without rest, and makes and deletes others.
+func (w *world) keepChanging() (stop func()) {
 	cl, n := w.producer(), 0
 	return w.meanwhile(func(ctx context.Context) error {
 		n++
@@ -72,7 +72,7 @@ func (w *world) keepWriting() (stop func()) {
 // findsThePlants drills the copy under live writes, and wants the three planted keys and no other.
 func (w *world) findsThePlants(name string) {
 	w.Helper()
-	defer w.keepWriting()()
+	defer w.keepChanging()()
 	r := w.run("drill --settle 2s --show-data --copy " + name).exits(1).finds(copyIsStale, copyLacks, copyIsDifferent)
 	for brief, key := range map[string]string{copyIsStale: "stale", copyLacks: "missing", copyIsDifferent: "different"} {
 		if f := r.finding(brief); f.Count != 1 || *f.Examples[0].Key != key {

@@ -15,6 +15,8 @@ const (
 
 	copySpellingFix = "Make the consumer keep each key as the topic spells it, and rebuild the copy. If the copy's spelling is meant, correct its key or keys in the contract."
 
+	copySoftDeleteFix = "Change no data. If that field marks a delete, say so in value.deleted_when."
+
 	copyContractFix = "Change no data yet. See that the copy's url, table, key and keys name the right store. If they do, rebuild the copy from the topic's first offset."
 )
 
@@ -32,6 +34,7 @@ var copyRules = judgedIn(Copying,
 			{ID: "lost-to-retention", Fix: "Keep the copy as it is: it may hold the only trace of these keys. Drill the topic against its source, and follow that advice."},
 			{ID: "key-spelling", Fix: copySpellingFix},
 			{ID: "suspect-contract", Fix: "Change no data yet. See that the copy's url, table, key and keys name the right store. If they do, drill the topic against its source."},
+			{ID: "undeclared-soft-delete", Fix: copySoftDeleteFix},
 			{ID: "no-key", Fix: "Correct the copy's key in the contract, or leave out with where the rows that do not come from the topic."},
 		},
 	},
@@ -43,6 +46,7 @@ var copyRules = judgedIn(Copying,
 		Notes: "For a cache that may evict keys, waive this rule with `copy: NAME`.",
 		Causes: []Cause{
 			{ID: "never-applied"},
+			{ID: "undeclared-soft-delete", Fix: copySoftDeleteFix},
 			{ID: "key-spelling", Fix: copySpellingFix},
 			{ID: "suspect-contract", Fix: copyContractFix},
 		},
@@ -55,7 +59,8 @@ var copyRules = judgedIn(Copying,
 			"and have it read the topic again from its first offset. If a field may differ, leave it out of the copy's fields.",
 		Causes: []Cause{
 			{ID: "fields-differ"},
-			{ID: "suspect-contract", Fix: "Change no data. The message has the likely cause in brackets. In the contract, correct the copy's fields, naming or null_as, or the topic's types or envelope."},
+			{ID: "suspect-contract", Fix: "Change no data yet. The message has the likely cause in brackets. If the copy is meant to be so, correct its fields, naming, precision, time_zone or null_as in the contract, " +
+				"or the topic's types or envelope. If not, correct its consumer, and rebuild it."},
 			{ID: "duplicate-key", Fix: "Make the consumer replace a key's row, and not add one. Then rebuild the copy. If the rows are meant, correct the copy's key in the contract."},
 			{ID: CauseKeysOnly, Fix: "To compare values too, name the copy's columns in its fields."},
 			{ID: CauseSeenInPassing, Fix: "To see their last change too, drill the copy when these keys are at rest."},

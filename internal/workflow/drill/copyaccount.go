@@ -33,6 +33,7 @@ type copyAccount struct {
 type copyHeading struct {
 	copyCause
 	fields string
+	detail string // what the keys show together
 }
 
 // maxHeadings keeps a report short, however many sets of fields differ.
@@ -69,7 +70,7 @@ func (a *copyAccount) Found(d compare.Difference) error {
 		count(&a.unclear, cause.rule, e)
 		return nil
 	}
-	h := copyHeading{cause, phrase.List(d.Fields, 6)}
+	h := copyHeading{cause, phrase.List(d.Fields, 6), strings.ReplaceAll(d.Pattern.Detail, "the source", "the copy")}
 	if h.fields != "" && a.wrong[h] == nil && len(a.wrong) >= maxHeadings {
 		h.fields = "other fields"
 	}
@@ -97,7 +98,7 @@ func (a *copyAccount) report(g *gates) {
 			noun = "row"
 		}
 		f := finding.Finding{Count: c.keys, Cause: h.id, Certainty: "likely", Examples: c.examples}
-		f.Message = strings.TrimSpace(fmt.Sprintf("%s: %s %s", phrase.Count(c.keys, noun), h.text, h.fields))
+		f.Message = strings.TrimSpace(fmt.Sprintf("%s: %s %s", phrase.Count(c.keys, noun), h.text, h.fields)) + h.detail
 		if h.proven {
 			f.Certainty = "proven"
 		}
