@@ -50,7 +50,7 @@ func (w *world) produce(records ...*kgo.Record) error {
 }
 
 // read returns each partition's records, as a new read_committed consumer gets them from the start.
-func (w *world) read(topic string) [][]*kgo.Record { return w.readAt(kgo.ReadCommitted(), topic) }
+func (w *world) read(topic string) [][]*kgo.Record { return w.readAt(w.isolation, topic) }
 
 func (w *world) readAt(level kgo.IsolationLevel, topic string) [][]*kgo.Record {
 	partitions := make([][]*kgo.Record, w.partitions(topic))

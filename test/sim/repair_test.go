@@ -205,6 +205,9 @@ func TestRepair(t *testing.T) {
 		}) {
 			return first.outcome()
 		}
+		// kfake's cleaner removes an abort marker and still lists its transaction, which hides that producer's later
+		// records from read_committed consumers. The cleaner leaves no aborted record, so the two levels are then the same.
+		w.isolation = kgo.ReadUncommitted()
 		if !p.agreesAfterExpiry() {
 			w.Fatalf("the repair did not cure %+v", p.faults())
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/topicguard/topicguard/internal/kafka/embedded"
 )
@@ -25,6 +26,7 @@ type world struct {
 	admin      *kadm.Client
 	dir        string
 	env        map[string]string
+	isolation  kgo.IsolationLevel // of read
 
 	mu    sync.Mutex
 	story []string
@@ -32,6 +34,7 @@ type world struct {
 
 func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), network: &kfake.VirtualNetwork{}, dir: t.TempDir()}
+	w.isolation = kgo.ReadCommitted()
 	var err error
 	// The cleaner and retention run only when a scenario says so.
 	w.kafka, err = embedded.StartOn(w.network.Listen, kfake.Ports(9092, 9093, 9094),
