@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -333,7 +334,9 @@ func TestReplacedRecordsAreInPlaceBeforeTheFirstTombstone(t *testing.T) {
 		var saved, record []byte
 		w.migrate(step+" --yes", atFirst(kmsg.Produce, func() {
 			// A file has its name only once it is committed.
-			if files, _ = filepath.Glob(w.path(".topicguard/m.*.jsonl")); len(files) == 1 {
+			files, _ = filepath.Glob(w.path(".topicguard/m.*.jsonl"))
+			files = slices.DeleteFunc(files, func(file string) bool { return file == w.keptMapping() })
+			if len(files) == 1 {
 				saved, _ = os.ReadFile(files[0])
 				record, _ = os.ReadFile(w.path("m.migration.json"))
 			}

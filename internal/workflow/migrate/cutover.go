@@ -29,7 +29,15 @@ func (r *run) cutover(ctx context.Context) error {
 		first = cmp.Or(earlier.First, earlier.Time)
 		earlier.Carried = false // what was mapped since is still to be carried
 	}
-	pub, err := r.pending(ctx)
+	var keep *keeper
+	if r.m.Fields == nil {
+		var err error
+		if keep, err = newKeeper(r.file.store); err != nil {
+			return unsaved(err)
+		}
+		defer keep.Discard()
+	}
+	pub, err := r.pending(ctx, keep)
 	pub.close()
 	s := pub.survey
 	if err != nil {
@@ -62,6 +70,17 @@ func (r *run) cutover(ctx context.Context) error {
 	}
 	if pub.Total() > 0 {
 		warn("", pub.Total(), "publish has yet to write "+pub.String())
+	}
+	return r.recordCutover(c, keep)
+}
+
+// recordCutover puts the kept mapping on disk before the record that names it. The keeper may be nil.
+func (r *run) recordCutover(c *cutover, keep *keeper) error {
+	if keep != nil {
+		if err := keep.Commit(); err != nil {
+			return unsaved(err)
+		}
+		c.Mapping = keep.name
 	}
 	return r.file.save(func(l *ledger) { l.Cutover = c })
 }

@@ -50,6 +50,8 @@ type cutover struct {
 	New []int64 `json:"new_offsets"`
 	// Carried is whether all that lies below Old is known to have been published.
 	Carried bool `json:"carried"`
+	// Mapping names the file in the private folder that has what each old key mapped to. A mapping by field needs none.
+	Mapping string `json:"mapping,omitempty"`
 }
 
 // after reports whether an old record came after the cutover.

@@ -97,6 +97,8 @@ type mappingRow struct {
 	oldKey, newKey []byte // the old one is spelled only for a rollback
 	// flaw is about the cells of the key that the step would write.
 	flaw flaw
+	// kept marks what the cutover kept, which has no cells. It is never spilled.
+	kept bool
 }
 
 func rowFields(c *keytable.Codec, r *mappingRow) {

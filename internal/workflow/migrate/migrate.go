@@ -86,7 +86,7 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, m *contract
 	budget := keytable.NewBudget(o.Memory, 0, spillsAtOnce)
 	r := &run{
 		k: k, c: c, m: sides, o: o, clusterID: snapshot.ID.Value,
-		reader:   &reader{k: k, m: sides, budget: budget, registry: o.Registry, getenv: o.Getenv, meter: o.Meter},
+		reader:   &reader{k: k, m: sides, store: storeOf(m, c.Envs), budget: budget, registry: o.Registry, getenv: o.Getenv, meter: o.Meter},
 		file:     &ledgerFile{store: storeOf(m, c.Envs)},
 		findings: &findings{m: sides, showData: o.ShowData},
 		result:   outcome.Migration{Name: m.Name, From: m.From, To: m.To, Stage: "unknown"},
@@ -137,7 +137,13 @@ func (r *run) take(ctx context.Context, step string) error {
 		return err
 	}
 	r.findings.pastPublish = step == "rollback" || r.file.ledger.Retire != nil
-	return steps[step].take(r, ctx)
+	kept := r.file.keptPath(r.file.ledger)
+	err := steps[step].take(r, ctx)
+	if !r.reader.kept.lost { // a cutover replaces the file
+		kept = r.file.keptPath(r.file.ledger)
+	}
+	r.findings.addKept(r.reader.kept, kept)
+	return err
 }
 
 func (r *run) confirm(question string) error {

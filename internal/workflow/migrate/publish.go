@@ -51,7 +51,8 @@ func (pub *publication) collided() bool {
 }
 
 // pending surveys both sides, and returns what publish would write. The caller closes that, also after an error.
-func (r *run) pending(ctx context.Context) (*publication, error) {
+// The keeper may be nil.
+func (r *run) pending(ctx context.Context, keep *keeper) (*publication, error) {
 	s, err := r.reader.survey(ctx, r.file.ledger, false)
 	defer s.close()
 	pub := &publication{batch: newBatch(s, r.m.new)}
@@ -60,7 +61,15 @@ func (r *run) pending(ctx context.Context) (*publication, error) {
 	}
 	if err == nil {
 		j := newJudge(r.m, r.file.ledger, time.Now())
-		err = s.pairs(ctx, j, func(p *pair) error { return pub.addKey(j, p) })
+		doubted := s.doubts.damaged() > 0 || s.doubts.remapped > 0
+		err = s.pairs(ctx, j, func(p *pair) error {
+			if keep != nil {
+				if err := keep.add(p, doubted); err != nil {
+					return err
+				}
+			}
+			return pub.addKey(j, p)
+		})
 	}
 	if err := cmp.Or(err, r.o.Registry.Err()); err != nil {
 		return pub, err
@@ -71,7 +80,7 @@ func (r *run) pending(ctx context.Context) (*publication, error) {
 
 func (r *run) plan(ctx context.Context) error {
 	began := time.Now()
-	pub, err := r.pending(ctx)
+	pub, err := r.pending(ctx, nil)
 	defer pub.close()
 	if err != nil {
 		return err
@@ -126,7 +135,7 @@ func (r *run) publishOnce(ctx context.Context, out *writer, first bool) (*public
 		return nil, errRetiring
 	}
 	cut := r.file.ledger.Cutover
-	pub, err := r.pending(ctx)
+	pub, err := r.pending(ctx, nil)
 	defer pub.close()
 	if err != nil {
 		return nil, err

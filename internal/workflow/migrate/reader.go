@@ -18,6 +18,8 @@ import (
 type reader struct {
 	k        *kafka.Client
 	m        *sides
+	store    store
+	kept     keptUse
 	budget   keytable.Budget
 	registry *registry.Client
 	getenv   func(string) string
@@ -35,6 +37,10 @@ func (r *reader) survey(ctx context.Context, l *ledger, forRollback bool) (*surv
 	err := r.catchUp(ctx, s.oldLog, r.sinks(s, r.m.old, l.Cutover))
 	if err == nil && r.m.Fields == nil {
 		err = r.readMapping(ctx, s)
+	}
+	// A rollback gives the old producers the keys that they would use now.
+	if kept := r.store.keptPath(l); err == nil && kept != "" && r.m.Fields == nil && !forRollback {
+		err = r.addKept(s, kept)
 	}
 	if err == nil && !r.m.InPlace() {
 		s.newLog = r.log(r.m.new)

@@ -30,6 +30,7 @@ type survey struct {
 	problems problems
 	absence  absence
 	doubts   mappingDoubts
+	kept     *keptUse // nil unless a kept mapping was looked for
 	// extent is whole once both sides and the mapping have been read and decoded.
 	extent cluster.Extent
 }
@@ -40,6 +41,7 @@ type byOldKey struct {
 	saved *keytable.Spill[cell] // from retire's files
 	rows  *keytable.Spill[mappingRow]
 	links *keytable.Spill[link]
+	kept  *keytable.Spill[[]byte] // the new key at the cutover
 }
 
 // byNewKey is the new side's cells, and what translate has made of the old side, under the id of each new key.
@@ -51,7 +53,7 @@ type byNewKey struct {
 }
 
 // spillsAtOnce counts those of a survey, and two for a batch or for the keys to recheck.
-const spillsAtOnce = 10
+const spillsAtOnce = 11
 
 // newSurvey returns a survey of which nothing is read yet. The caller closes it.
 func newSurvey(m *sides, l *ledger, budget keytable.Budget) *survey {
@@ -62,6 +64,7 @@ func newSurvey(m *sides, l *ledger, budget keytable.Budget) *survey {
 		saved: keytable.NewSpill(budget, cellFields),
 		rows:  keytable.NewSpill(budget, rowFields),
 		links: keytable.NewSpill(budget, linkFields),
+		kept:  keytable.NewSpill(budget, (*keytable.Codec).Bytes),
 	}
 	s.byOld.rows.Reduce = decidingRows
 	s.byOld.links.Reduce = lastLinks
@@ -81,6 +84,7 @@ func (k byOldKey) close() {
 	k.saved.Close()
 	k.rows.Close()
 	k.links.Close()
+	k.kept.Close()
 }
 
 // close frees the spills. The counts stay.

@@ -82,8 +82,9 @@ func (t translator) run(ctx context.Context) error {
 	defer old.close()
 	return keytable.Each(ctx, func(id keytable.ID) error {
 		cells := withSaved(old.saved.Values(), mergeLog(old.cells.Values()))
-		return t.key(id, cells, decidingRows(old.rows.Values()), lastLinks(old.links.Values()))
-	}, old.cells, old.saved, old.rows, old.links)
+		rows := t.s.withKept(decidingRows(old.rows.Values()), old.kept.Values(), slices.ContainsFunc(cells, cell.live))
+		return t.key(id, cells, rows, lastLinks(old.links.Values()))
+	}, old.cells, old.saved, old.rows, old.links, old.kept)
 }
 
 func (t translator) key(id keytable.ID, cells []cell, rows []mappingRow, links []link) error {
@@ -140,7 +141,7 @@ func (t translator) cell(c *cell, rows []mappingRow, links []link) (old oldRecor
 		s.problems.add(why, c.record)
 		return oldRecord{record: c.record, state: strayOld}, why
 	}
-	if len(rows) > 0 && !s.forRollback {
+	if len(rows) > 0 && !rows[0].kept && !s.forRollback {
 		s.doubts.judge(s.m.new.keys, rows[0], links)
 	}
 	return oldRecord{record: c.record, state: liveOld, newKey: key}, ""
