@@ -117,6 +117,14 @@ func TestWhatIsAPatternAndWhatIsChance(t *testing.T) {
 			patterned{values: items(at("01-01T11", 10), at("01-01T11", 10)), rows: items(noon, noon, noon, noon, noon)},
 			items("error drill/missing never-published 3", "error drill/different time-zone 2"),
 		},
+		"a flag against a letter": {
+			patterned{values: items(`{"on":true}`, `{"on":false}`), header: "on", rows: items("Y", "N")},
+			items("error drill/different undeclared-type 2"),
+		},
+		"flags that are only stale": {
+			patterned{values: items(`{"on":true}`, `{"on":false}`), header: "on", rows: items("FALSE", "true")},
+			items("error drill/different fields-differ 2"),
+		},
 		"summer time": {
 			patterned{values: items(at("01-01T11", 1), at("07-01T10", 1)), rows: items("2026-01-01 12:00:00,1", "2026-07-01 12:00:00,1")},
 			items("error drill/different time-zone 2"),
@@ -150,6 +158,35 @@ func TestWhatIsAPatternAndWhatIsChance(t *testing.T) {
 			c.setUp(w)
 			w.drill("--memory 1KiB").causes(c.causes...)
 		})
+	}
+}
+
+func TestANumberThatTheRecordsWriteAsAString(t *testing.T) {
+	sideBySide(t)
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	w.put(`a={"v":"5"}`, `b={"v":"1.5e3"}`)
+	w.rows("db", "a=5", "b=1500")
+	w.state(plainSource)
+	w.drill("").advises("error drill/different @s", "undeclared-type", "`v: number`")
+	w.state("types: {v: number}, " + plainSource)
+	w.drill("").exits(0).causes()
+	w.put(`a={"v":"6"}`)
+	w.drill("").causes("error drill/different fields-differ 1")
+}
+
+func TestMistakesInTheLinesThatSettleAPattern(t *testing.T) {
+	sideBySide(t)
+	w := fakeWorld(t)
+	patterned{values: items(`{"v":1}`), header: "name", rows: items("1")}.setUp(w)
+	for says, sections := range map[string]map[string]string{
+		`no column "nmae"`:  {"source": "naming: camelCase, fields: {v: nmae}"},
+		"neither a zone":    {"source": "time_zone: Local"},
+		"or {not: VALUE}":   {"value": "deleted_when: {v: {}}"},
+		`unknown field "is`: {"value": "deleted_when: {v: {is: 1}}"},
+	} {
+		w.declareSections(sections)
+		w.drill("").exits(2).says(says)
 	}
 }
 

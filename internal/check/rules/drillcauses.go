@@ -64,7 +64,7 @@ var differentCauses = []Cause{
 	{ID: "field-absent", Fix: "ALTER TABLE sends no row events. Publish the rows again, as an incremental snapshot does, or leave the field out of source.fields."},
 	{ID: "field-named-otherwise", Fix: "Declare source.naming, or pair each field with its column in source.fields, as in {firstName: first_name}."},
 	{ID: "undeclared-type", Fix: "Declare each under state.types, as in price: decimal(10,2), or created: timestamp-millis. " +
-		"If the record's schema gives it another type, convert the column in source.query."},
+		"If no type fits, or the record's schema gives another, convert the column in source.query."},
 	{ID: "field-never-sent", Fix: "List the field in value.ignore, or pair its column with the right field in source.fields. " +
 		"If the records are meant to have it, correct their publisher, and publish the rows again."},
 	{ID: "time-zone", Fix: "If one side's times name no zone, declare source.time_zone or value.time_zone. " +

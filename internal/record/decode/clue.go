@@ -74,8 +74,8 @@ func (p pairing) clues(record plain, sent []byte) []Clue {
 	if c, ok := p.typeClue(sent); ok {
 		return []Clue{c}
 	}
-	if reason == Encoded {
-		return []Clue{{Reason: Encoded, Sure: true}}
+	if reason == Encoded || p.typesDiffer() {
+		return []Clue{{Reason: Encoded, Sure: reason == Encoded}}
 	}
 	return nil
 }

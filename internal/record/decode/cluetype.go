@@ -64,6 +64,35 @@ func (p pairing) numberClue(sent []byte, untyped bool) (Clue, bool) {
 	return p.typed(c, name), ok && p.as(name, sent).agrees()
 }
 
+// typesDiffer reports whether the two sides hold different sorts of thing, as true and "Y" are, or an enum's number and its name.
+func (p pairing) typesDiffer() bool {
+	mine, theirs := jx.DecodeBytes(p.mine).Next(), jx.DecodeBytes(p.cell).Next()
+	if mine == theirs {
+		return false
+	}
+	if text := p.v.textOf(p.mine); text != nil && bytes.Equal(text, p.v.textOf(p.cell)) {
+		return true
+	}
+	return p.spelledType(p.mine) != p.spelledType(p.cell)
+}
+
+// spelledType takes a string for what it spells, and a boolean for a number where the column has no booleans.
+func (p pairing) spelledType(json []byte) jx.Type {
+	t := jx.DecodeBytes(json).Next()
+	text := trimSpace(p.v.textOf(json))
+	_, isNumber := appendNumber(nil, text)
+	switch {
+	case isNumber:
+		t = jx.Number
+	case t == jx.String && jx.Valid(bytes.ToLower(text)):
+		t = jx.DecodeBytes(bytes.ToLower(text)).Next()
+	}
+	if t == jx.Bool && p.field.Kind == Flag {
+		return jx.Number
+	}
+	return t
+}
+
 // powerOfTen returns the power of ten by which a is b, if there is one.
 func powerOfTen(a, b float64) (int, bool) {
 	power := math.Log10(a / b)

@@ -87,7 +87,7 @@ var causes = [...]about{
 	Defaulted:             {rules.DrillDifferent, "null-as-default", false, "NULL in the source, and the field's default in the record, in"},
 	Absent:                {rules.DrillDifferent, "field-absent", false, "the record is older than a column that has a value, and lacks"},
 	NamedOtherwise:        {rules.DrillDifferent, "field-named-otherwise", false, "the record has another name for"},
-	Encoded:               {rules.DrillDifferent, "undeclared-type", false, "the two sides seem to have one value in two encodings, and no type says so, in"},
+	Encoded:               {rules.DrillDifferent, "undeclared-type", false, "the two sides have different types or encodings, and the contract does not say so, in"},
 	UnframedTombstone:     {rules.DrillStale, "tombstone-without-frame", false, "live in the topic and not in the source; a tombstone was sent, but its key lacks the Schema Registry's frame"},
 	SoftDeleteUnpublished: {rules.DrillStale, "soft-delete-never-published", true, "live in the topic, while the source's row is a soft delete"},
 	BeforeSnapshot: {rules.DrillStale, "older-than-snapshot", false, "live in the topic and not in the source, and older than a later snapshot; " +
