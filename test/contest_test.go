@@ -22,6 +22,7 @@ func BenchmarkSpeed(b *testing.B) {
 	b.Run("create", benchmarkCreate)
 	b.Run("topics-tenfold", benchmarkTenfoldTopics)
 	b.Run("drill", benchmarkDrill)
+	b.Run("copy", benchmarkCopy)
 	b.Run("repair", benchmarkRepair)
 }
 

@@ -33,7 +33,7 @@ func (w *world) quietKeys() (plants []*kgo.Record) {
 	for i := range 300 {
 		specs = append(specs, fmt.Sprintf("quiet%d=%s", i, profileOf(i)))
 	}
-	w.put(specs...)
+	w.putAt("@s", time.Now().Add(-time.Minute), specs...)
 	for _, spec := range []string{"stale=" + profileOf(0), "missing=∅", "different=" + profileOf(1)} {
 		plants = append(plants, w.record("@s", spec))
 	}
@@ -63,16 +63,21 @@ func (w *world) keepChanging() (stop func()) {
 	cl, n := w.producer(), 0
 	return w.meanwhile(func(ctx context.Context) error {
 		n++
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(40 * time.Millisecond)
 		return cl.ProduceSync(ctx, w.record("@s", "hot="+profileOf(n)),
-			w.record("@s", fmt.Sprintf("new%d=%s", n, profileOf(n))), w.record("@s", fmt.Sprintf("new%d=∅", n-50))).FirstErr()
+			w.record("@s", fmt.Sprintf("new%d=%s", n, profileOf(n))), w.record("@s", fmt.Sprintf("new%d=∅", n-20))).FirstErr()
 	})
 }
 
 // findsThePlants drills the copy under live writes, and wants the three planted keys and no other.
 func (w *world) findsThePlants(name string) {
 	w.Helper()
+	_, quiet := w.bounds("@s")
 	defer w.keepChanging()()
+	w.eventually("the writer has begun", func() bool {
+		_, end := w.bounds("@s")
+		return end > quiet+100
+	})
 	r := w.run("drill --settle 2s --show-data --copy " + name).exits(1).finds(copyIsStale, copyLacks, copyIsDifferent)
 	for brief, key := range map[string]string{copyIsStale: "stale", copyLacks: "missing", copyIsDifferent: "different"} {
 		if f := r.finding(brief); f.Count != 1 || *f.Examples[0].Key != key {

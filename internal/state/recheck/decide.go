@@ -24,6 +24,8 @@ type Look struct {
 	Agrees, SameVersion bool
 	// Follows says that the source is a copy. Its row then comes after its record, and not before.
 	Follows bool
+	// Young says that the key's last record was written no longer ago than all rounds take.
+	Young bool
 	// RecordGone says that the live record which differs could not be read again.
 	RecordGone bool
 }
@@ -71,6 +73,9 @@ func Decide(l Look) Decision {
 		return Decision{Verdict: l.changing(t, sourceMoved), Conflicts: t.conflicts}
 	case !l.Waited || l.RecordGone:
 		return Decision{Verdict: l.again()}
+	case l.Follows && l.Young && l.Number < Rounds:
+		// A consumer pauses for every rebalance, so a new record gets longer than one wait to arrive.
+		return Decision{Verdict: LookAgain}
 	}
 	return Decision{Verdict: Differs}
 }

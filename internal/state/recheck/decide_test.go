@@ -41,7 +41,9 @@ func TestDecide(t *testing.T) {
 
 		"a copy has one of the topic's recent values": {
 			Look{Round: round(2), Follows: true, Before: before, Now: bothMoved, Since: []Change{{now, none}, {other, none}}}, Decision{Verdict: MatchedInPassing}},
-		"a copy has none of them": {Look{Round: round(Rounds), Follows: true, Before: before, Now: bothMoved, Since: pastRow}, Decision{Verdict: InFlight}},
+		"a copy has yet to apply a new record": {Look{Round: round(1), Follows: true, Young: true, Before: before, Now: still}, Decision{Verdict: LookAgain}},
+		"it never does":                        {Look{Round: round(Rounds), Follows: true, Young: true, Before: before, Now: still}, Decision{Verdict: Differs}},
+		"a copy has none of them":              {Look{Round: round(Rounds), Follows: true, Before: before, Now: bothMoved, Since: pastRow}, Decision{Verdict: InFlight}},
 
 		"busy, and equal once by chance": {
 			Look{Round: round(1), Before: before, Now: bothMoved, Since: pastRow, Agrees: true}, Decision{Verdict: LookAgain}},

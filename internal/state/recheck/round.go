@@ -2,6 +2,8 @@ package recheck
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/state/compare"
@@ -109,6 +111,9 @@ func (r *run) decide(k *key, l Look) error {
 	l.Before, l.Now = k.before, k.Key
 	l.Agrees, l.SameVersion = mismatch.Cause == compare.None || equalByMeaning, version.InTopic
 	l.RecordGone = at >= 0 && k.copies[at].Live() && k.copies[at].Key == nil
+
+	young := time.Now().Add(-Rounds * r.Settle).UnixMilli()
+	l.Young = slices.ContainsFunc(k.copies, func(c compare.Copy) bool { return c.Written > young })
 
 	decision := Decide(l)
 	version.Conflicts = decision.Conflicts
