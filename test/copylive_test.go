@@ -78,7 +78,7 @@ func (w *world) findsThePlants(name string) {
 		_, end := w.bounds("@s")
 		return end > quiet+100
 	})
-	r := w.run("drill --settle 2s --show-data --copy " + name).exits(1).finds(copyIsStale, copyLacks, copyIsDifferent)
+	r := w.run("drill --settle 2s --show-data --copy "+name).exits(1).finds(copyIsStale, copyLacks, copyIsDifferent)
 	for brief, key := range map[string]string{copyIsStale: "stale", copyLacks: "missing", copyIsDifferent: "different"} {
 		if f := r.finding(brief); f.Count != 1 || *f.Examples[0].Key != key {
 			w.Fatal(r)

@@ -194,6 +194,55 @@ func TestRepairRefusesASourceThatIsBehind(t *testing.T) {
 	w.consumerHolds(`p0:a={"v":2}`)
 }
 
+func TestRepairBringsNoDeletedKeyBackFromARestoredDatabase(t *testing.T) {
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	w.put(`a={"v":1}`, `a={"v":2}`, "a=∅", `b={"v":7}`, "b=∅", `b={"v":1}`)
+	w.rows("db", "a=1", "b=1")
+	w.state(plainSource + ", value: {version: v}, repair: {via: rows}")
+	if r := w.repair(released).exits(1); !strings.HasPrefix(r.Refusal, "the source is behind") || strings.Contains(r.stdout, "regression") {
+		w.Fatal(r)
+	}
+	w.consumerHolds(`p0:b={"v":1}`)
+}
+
+func TestRepairRefusesACopyAsItsSource(t *testing.T) {
+	w := fakeWorld(t)
+	w.wrongTopic("via: rows")
+	w.rows("view", "ok=1")
+	w.state(plainSource + ", " + viewCopy)
+	if r := w.repair(released + "--source sqlite:" + w.path("view")).exits(2); !strings.Contains(r.stderr, "is the copy view") {
+		w.Fatal(r)
+	}
+	w.holdsTheWrongRecords()
+}
+
+func TestAMissingKeyGetsTheHeadersThatAllRecordsHave(t *testing.T) {
+	for header, want := range map[string]string{"traceparent": "[__TypeId__=Customer]", "ce_id": "left"} {
+		w := fakeWorld(t)
+		w.stateTopic(1)
+		for _, key := range []string{"a", "b"} {
+			headers := []kgo.RecordHeader{{Key: "__TypeId__", Value: []byte("Customer")}, {Key: header, Value: []byte(key)}, {Key: "only-" + key}}
+			w.must(w.producer().ProduceSync(w.Context(), &kgo.Record{Topic: w.name("@s"), Key: []byte(key), Value: []byte(`{"v":1}`), Headers: headers}).FirstErr())
+		}
+		w.rows("db", "a=1", "b=1", "c=1")
+		w.state(plainSource + ", repair: {via: rows}")
+		got := "left"
+		if r := w.repair(released); r.Repair.Left == 0 {
+			var headers []string
+			for _, h := range w.committed()[0][2].Headers {
+				if !strings.HasPrefix(h.Key, "topicguard.") {
+					headers = append(headers, h.Key+"="+string(h.Value))
+				}
+			}
+			got = fmt.Sprint(headers)
+		}
+		if got != want {
+			w.Errorf("beside %s: %s, want %s", header, got, want)
+		}
+	}
+}
+
 func TestRepairLeavesWhatIsHeldWaivedOrHasNoPublisher(t *testing.T) {
 	w := fakeWorld(t)
 	w.wrongTopic("via: rows")

@@ -32,7 +32,9 @@ func benchmarkRepair(b *testing.B) {
 			if drill.ProcessState.ExitCode() != 1 {
 				b.Fatal("the drill has found nothing")
 			}
-			repaired := timed(func() { peak = max(peak, w.peakMiB(append([]string{"repair", "--yes", "--allow", "data-loss"}, flags...)...)) })
+			repaired := timed(func() {
+				peak = max(peak, w.peakMiB(append([]string{"repair", "--yes", "--allow", "data-loss"}, flags...)...))
+			})
 			fmt.Printf("    settle %s: drill %.1f s, repair %.1f s\n", settle, drilled, repaired)
 			ratios = append(ratios, repaired/drilled)
 		}

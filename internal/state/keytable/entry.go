@@ -35,7 +35,7 @@ const (
 type Entry struct {
 	ID        ID
 	Digest    uint64
-	Version   int64 // the highest since the last tombstone
+	Version   int64 // the highest since the last tombstone. A tombstone has that of the value which it deleted
 	Offset    int64
 	Partition int32
 	Spelling  uint32 // a hash of the key's bytes
@@ -66,8 +66,9 @@ func (e *Entry) supersede(next Entry) {
 	if e.Is(Regressed) {
 		next.Flags |= HadRegression
 	}
-	if !next.Is(Tombstone) && next.Version < e.Version {
-		if next.Version != NeverVersioned {
+	// A key that is created again may start from a low version.
+	if next.Version < e.Version && (next.Is(Tombstone) || !e.Is(Tombstone)) {
+		if next.Version != NeverVersioned && !next.Is(Tombstone) {
 			next.Flags |= Regressed
 		}
 		next.Version = e.Version

@@ -1,7 +1,9 @@
 package drill
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/topicguard/topicguard/internal/kafka/replay"
 	"github.com/topicguard/topicguard/internal/model/cluster"
@@ -31,16 +33,30 @@ type Sides struct {
 	Location source.Location
 	// Repairable says that the source has rows, and can be read again. Live says that it can be asked about single keys.
 	Repairable, Live bool
-	Decoders         *scan.Decoders
-	Codecs           decode.Codecs
-	Budget           keytable.Budget
-	Seen             *cluster.Topic
-	Figures          outcome.Drill
+	// Copy names the declared copy that is the same store as the source, if there is one.
+	Copy     string
+	Decoders *scan.Decoders
+	Codecs   decode.Codecs
+	Budget   keytable.Budget
+	Seen     *cluster.Topic
+	Figures  outcome.Drill
 }
 
 // repairable leaves out a store that is built from the topic, where the drill knows that it is one.
 func (r *run) repairable() bool {
 	return r.source != nil && r.decoders.KeyColumns() != nil && r.origin.location.URL != "-" && r.o.Rebuild == nil && r.gates.copy == ""
+}
+
+func (r *run) sameCopy() string {
+	own := r.topic.State.Source
+	for _, c := range r.topic.State.Copies {
+		at := originOf(c.Source, Options{Getenv: r.o.Getenv}).location
+		sameStore := at.Kind == r.origin.location.Kind && cmp.Or(at.Path, at.URL) == cmp.Or(r.origin.location.Path, r.origin.location.URL)
+		if sameStore && c.Table == own.Table && c.Query == own.Query && slices.Equal(c.Keys.Literals, own.Keys.Literals) {
+			return c.Name
+		}
+	}
+	return ""
 }
 
 func (r *run) handOver(ctx context.Context) {
@@ -50,5 +66,6 @@ func (r *run) handOver(ctx context.Context) {
 	r.o.Follower.Finished(ctx, Sides{
 		Topic: r.rebuilt, Source: r.source, Location: r.origin.location, Decoders: r.decoders, Codecs: r.codecs,
 		Budget: r.budget, Seen: r.gates.seen, Figures: r.figures, Repairable: r.repairable(), Live: r.live,
+		Copy: r.sameCopy(),
 	})
 }

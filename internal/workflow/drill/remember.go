@@ -50,7 +50,7 @@ func (r *run) complete() bool {
 
 // isWaivedUnknown reports whether a waiver stood in for keys that were not compared at all.
 func isWaivedUnknown(f finding.Finding) bool {
-	return f.Level == finding.Waived && f.Stakes != "" && slices.Contains(comparisonRules, f.Rule)
+	return f.Level == finding.Waived && f.Stakes != finding.Unwaivable && slices.Contains(comparisonRules, f.Rule)
 }
 
 func failedRules(findings []finding.Finding) (ids []string) {

@@ -26,7 +26,7 @@ func (g *gates) fail(err error) {
 		g.findings = append(g.findings, rules.Must(rules.DrillStale).Unknown(g.topic.State.Pos, g.about(f), err.Error()))
 	}
 	for i := from; i < len(g.findings); i++ {
-		g.findings[i].Stakes = ""
+		g.findings[i].Stakes = finding.Unwaivable
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/state/compare"
@@ -62,12 +63,15 @@ type curer struct {
 	composer composer
 	// agrees reports whether a live copy equals the row.
 	agrees func(compare.Copy, compare.Row) bool
+	// headers gives those of a key that has no record.
+	headers func() ([]compare.Header, error)
 }
 
 func newCurer(state *contract.State, sides drill.Sides, samples []compare.Copy, via string) curer {
 	return curer{
 		via: via, placer: newPlacer(state.Key.Partitioner, len(sides.Topic.Log.Ends), samples),
 		composer: compose.New(state, sides.Decoders, sides.Codecs, samples),
+		headers:  sync.OnceValues(func() ([]compare.Header, error) { return usualHeaders(samples) }),
 		agrees: func(c compare.Copy, row compare.Row) bool {
 			return c.Digest == row.Digest || sides.Decoders.Compare(c.Value, row).Fields == nil
 		},
@@ -160,6 +164,9 @@ func (d curer) stand(c *cure, misspelled []compare.Copy) (home write, err error)
 	if c.needsValue {
 		home.value, err = d.composer.Value(c.row, old.Value)
 		home.headers = old.Headers
+		if err == nil && old.Key == nil {
+			home.headers, err = d.headers()
+		}
 		return home, err
 	}
 	// Of several copies that equal the row, the newest has the latest of what the source does not cover.

@@ -153,6 +153,13 @@ func (p publisher) handOver(ctx context.Context, plan *plan, w *writer, sides dr
 	return nil
 }
 
+// commandFailed is the exit code of the owner's publisher.
+type commandFailed int
+
+func (code commandFailed) Error() string {
+	return fmt.Sprintf("--via-command exited with %d", int(code))
+}
+
 func (p publisher) runCommand(ctx context.Context, plan *plan, topic string) error {
 	keys, out := io.Pipe()
 	var writing sync.WaitGroup
@@ -161,7 +168,7 @@ func (p publisher) runCommand(ctx context.Context, plan *plan, topic string) err
 	_ = keys.Close() // for a command that has not read them all
 	writing.Wait()
 	if err == nil && code != 0 {
-		return fmt.Errorf("--via-command exited with %d", code)
+		return commandFailed(code)
 	}
 	return err
 }

@@ -105,6 +105,9 @@ func unfinished(t *contract.Topic, err error) finding.Finding {
 	f.Topic, f.Owner = t.Name, t.Owner
 	f.Fix = "See that the brokers, the source and any publisher answer, and that these credentials may write to the topic and use the transactional id " +
 		transactionalID(t.Name) + ". Then run the same command again: it goes on from what the topic shows."
+	if errors.As(err, new(commandFailed)) {
+		f.Fix = "Read the command's own output above, and mend what stopped it. Then run the repair again. Any tombstones are written already."
+	}
 	return f
 }
 

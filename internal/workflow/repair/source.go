@@ -25,6 +25,9 @@ func newSourceCheck(sides drill.Sides) (sourceCheck, error) {
 	if !sides.Repairable {
 		return check, mistake.Errorf("repair needs a source with rows that it can read again: a database, or a CSV or JSON Lines file")
 	}
+	if sides.Copy != "" {
+		return check, mistake.Errorf("the source is the copy %s, which is built from the topic. Repair from the database that owns the keys", sides.Copy)
+	}
 	if sides.Live {
 		return check, nil
 	}
@@ -41,16 +44,20 @@ func (s sourceCheck) notBehind(k wrongKey) error {
 	if _, left := triage(k); left != "" {
 		return nil
 	}
+	deleted, orElse := len(liveOf(k.copies)) == 0, ""
+	if deleted {
+		orElse = ". If the row was deleted and then created again, publish it from your app"
+	}
 	for _, c := range k.copies {
 		if s.file != nil && c.Written > s.file.ModTime().UnixMilli() {
 			return refuse("the source is behind: the record at partition %d offset %d is newer than the file. Repair from the database, or from a new file", c.Partition, c.Offset)
 		}
-		if k.row.Count == 0 || !c.Live() || c.Version == keytable.NeverVersioned {
+		if k.row.Count == 0 || c.Live() == deleted || c.Version == keytable.NeverVersioned {
 			continue
 		}
 		if version, known := s.sides.Decoders.Version(k.row); known && version < c.Version {
 			return refuse("the source is behind: the key at partition %d offset %d has had a higher value.version than its row has. "+
-				"See that the source is the primary, and was not restored from a backup", c.Partition, c.Offset)
+				"See that the source is the primary, and was not restored from a backup%s", c.Partition, c.Offset, orElse)
 		}
 	}
 	return nil

@@ -48,7 +48,7 @@ func planUndo(ctx context.Context, path string, sides drill.Sides, p *plan) erro
 		case isAsBefore(&c):
 			return nil
 		case !isUntouched(&c, run, sides.Decoders):
-			c.leave("the key has been written since, or the cleaner has removed the repair's tombstone")
+			c.leave("its last record is not that repair's: the key has been written since, the cleaner has removed the tombstone, or the file is another topic's")
 		}
 		return p.addAlike([]cure{c})
 	}, saved, records)
@@ -129,6 +129,6 @@ func judgeUndo(result *Result) {
 	}
 	result.Findings = nil
 	if n := result.Repair.Left + result.Repair.Overtaken; n > 0 {
-		result.Refusal = refuse("%s cannot be put back", phrase.Count(n, "key"))
+		result.Refusal = refuse("%s cannot be put back, and the rest is undone", phrase.Count(n, "key"))
 	}
 }
