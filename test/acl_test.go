@@ -60,12 +60,13 @@ func (w *world) grant(grants []grant) {
 	req := kmsg.NewPtrCreateACLsRequest()
 	for _, g := range grants {
 		acl := map[string]kmsg.CreateACLsRequestCreation{
-			"Topics":     {ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: w.prefix, ResourcePatternType: kmsg.ACLResourcePatternTypePrefixed},
-			"Groups":     {ResourceType: kmsg.ACLResourceTypeGroup, ResourceName: w.prefix, ResourcePatternType: kmsg.ACLResourcePatternTypePrefixed},
-			"Old topic":  {ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: w.name("@s"), ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral},
-			"New topic":  {ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: w.name("@new"), ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral},
-			"All groups": {ResourceType: kmsg.ACLResourceTypeGroup, ResourceName: "*", ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral},
-			"Cluster":    {ResourceType: kmsg.ACLResourceTypeCluster, ResourceName: "kafka-cluster", ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral},
+			"Topics":           {ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: w.prefix, ResourcePatternType: kmsg.ACLResourcePatternTypePrefixed},
+			"Groups":           {ResourceType: kmsg.ACLResourceTypeGroup, ResourceName: w.prefix, ResourcePatternType: kmsg.ACLResourcePatternTypePrefixed},
+			"Old topic":        {ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: w.name("@s"), ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral},
+			"New topic":        {ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: w.name("@new"), ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral},
+			"All groups":       {ResourceType: kmsg.ACLResourceTypeGroup, ResourceName: "*", ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral},
+			"Transactional id": {ResourceType: kmsg.ACLResourceTypeTransactionalId, ResourceName: w.name("topicguard-repair-@s"), ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral},
+			"Cluster":          {ResourceType: kmsg.ACLResourceTypeCluster, ResourceName: "kafka-cluster", ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral},
 		}[g.on]
 		acl.Principal, acl.Host, acl.PermissionType = "User:"+w.prefix, "*", kmsg.ACLPermissionTypeAllow
 		w.must(acl.Operation.UnmarshalText([]byte(g.operation)))
@@ -192,6 +193,11 @@ var aclScenarios = map[string]aclScenario{
 		w.put("a=1")
 		w.commit("@g", "@s", 1)
 		w.state("", `groups: {"@g": {topics: ["@s"]}}`)
+	}),
+	"repair": commandLine("repair @s --settle 10ms "+released, func(w *world) {
+		w.wrongTopic("via: rows")
+		w.commit("@g", "@s", 1)
+		w.state(plainSource+", repair: {via: rows}", `groups: {"@g": {topics: ["@s"]}}`)
 	}),
 	"probe":            commandLine("probe @s --yes --settle 10ms", func(w *world) { w.stateTopic(1); w.probed("") }),
 	"migrate plan":     commandLine("migrate plan m", migrated("publish --yes")),

@@ -67,7 +67,7 @@ func (p pairing) numberClue(sent []byte, untyped bool) (Clue, bool) {
 // typesDiffer reports whether the two sides hold different sorts of thing, as true and "Y" are, or an enum's number and its name.
 func (p pairing) typesDiffer() bool {
 	mine, theirs := jx.DecodeBytes(p.mine).Next(), jx.DecodeBytes(p.cell).Next()
-	if mine == theirs {
+	if mine == theirs || p.v.hasPlaceholder(p.mine) {
 		return false
 	}
 	if text := p.v.textOf(p.mine); text != nil && bytes.Equal(text, p.v.textOf(p.cell)) {
