@@ -53,6 +53,15 @@ type Config struct {
 	Stdin func() io.Reader
 }
 
+// A Table is what a SQL database says of one of its tables.
+type Table struct {
+	Schema, Name string
+	// Bare says that the name alone reaches it.
+	Bare bool
+	// Key has the columns of its primary key, in order.
+	Key, Columns []string
+}
+
 // A Row is valid only during the call that it is passed to.
 type Row struct {
 	// Number is the line in a file, or the place in a scan, from 1. It is 0 in a lookup.

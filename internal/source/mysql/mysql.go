@@ -30,6 +30,8 @@ var settings = []string{
 const tablesQuery = `SELECT table_schema, table_name, CAST(table_schema AS BINARY) = CAST(database() AS BINARY)
 FROM information_schema.tables WHERE table_schema NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys')`
 
+const keysQuery = `SELECT table_schema, table_name, column_name FROM information_schema.statistics WHERE index_name = 'PRIMARY' ORDER BY seq_in_index`
+
 var syntax = sqldb.Syntax{
 	Identifier: "`",
 	Comment:    regexp.MustCompile(`(?s)^(#[^\r\n]*|--(?:[ \t][^\r\n]*|[\r\n]|$)|/\*.*?\*/)`),
@@ -47,15 +49,16 @@ func Engine(c source.Config) (*sqldb.Engine, error) {
 		return nil, source.ErrBadURL
 	}
 	return &sqldb.Engine{
-		Name:     "MySQL at " + config.Addr,
-		User:     config.User,
-		Syntax:   syntax,
-		Tables:   tablesQuery,
-		IsNull:   "%s <=> NULL", // IS NULL also matches a zero date
-		Expand:   true,
-		Classify: classify,
-		Replica:  func() sqldb.ReplicaProbe { return newChannels().probe },
-		Connect:  func(ctx context.Context) (sqldb.Conn, error) { return connect(ctx, connector) },
+		Name:        "MySQL at " + config.Addr,
+		User:        config.User,
+		Syntax:      syntax,
+		Tables:      tablesQuery,
+		PrimaryKeys: keysQuery,
+		IsNull:      "%s <=> NULL", // IS NULL also matches a zero date
+		Expand:      true,
+		Classify:    classify,
+		Replica:     func() sqldb.ReplicaProbe { return newChannels().probe },
+		Connect:     func(ctx context.Context) (sqldb.Conn, error) { return connect(ctx, connector) },
 	}, nil
 }
 

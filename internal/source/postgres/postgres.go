@@ -27,6 +27,11 @@ const tablesQuery = `SELECT n.nspname, c.relname, pg_catalog.pg_table_is_visible
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname NOT IN ('pg_catalog', 'information_schema')`
 
+const keysQuery = `SELECT n.nspname, c.relname, a.attname
+FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_class c ON c.oid = k.conrelid JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum = ANY (k.conkey)
+WHERE k.contype = 'p' ORDER BY pg_catalog.array_position(k.conkey, a.attnum)`
+
 var syntax = sqldb.Syntax{
 	Identifier: `"`,
 	Numbered:   true,
@@ -47,13 +52,14 @@ func Engine(c source.Config) (*sqldb.Engine, error) {
 		begin += "; SET LOCAL row_security = off" // a policy that would hide rows is then an error
 	}
 	return &sqldb.Engine{
-		Name:     "PostgreSQL at " + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))),
-		User:     config.User,
-		Syntax:   syntax,
-		Tables:   tablesQuery,
-		IsNull:   "NOT (%s IS NOT NULL)",
-		Classify: classify,
-		Replica:  func() sqldb.ReplicaProbe { return new(standby).probe },
+		Name:        "PostgreSQL at " + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))),
+		User:        config.User,
+		Syntax:      syntax,
+		Tables:      tablesQuery,
+		PrimaryKeys: keysQuery,
+		IsNull:      "NOT (%s IS NOT NULL)",
+		Classify:    classify,
+		Replica:     func() sqldb.ReplicaProbe { return new(standby).probe },
 		Connect: func(ctx context.Context) (sqldb.Conn, error) {
 			c, err := pgconn.ConnectConfig(ctx, config)
 			return &conn{c, begin}, err

@@ -85,6 +85,20 @@ func Open(ctx context.Context, c source.Config) (source.Source, error) {
 	return nil, mistake.Errorf("the source's url is of no known kind; %s", hint())
 }
 
+// HasTables reports whether a source is a SQL database.
+func HasTables(l source.Location) bool { return kindOf(l).sql != nil }
+
+// Tables describes c.Table, or without one each table of a SQL database for which wanted is true.
+func Tables(ctx context.Context, c source.Config, wanted func(source.Table) bool) ([]source.Table, error) {
+	if err := checkServer(c.Location); err != nil {
+		return nil, err
+	}
+	if !HasTables(c.Location) {
+		return nil, mistake.Errorf("only a SQL database has tables: use postgres://, mysql:// or sqlite:PATH")
+	}
+	return sqldb.Tables(ctx, c, kindOf(c.Location).sql, wanted)
+}
+
 // OpenPresence takes c's query, in which $1 stands for the key, and tries it.
 func OpenPresence(ctx context.Context, c source.Config, key string) (source.Presence, error) {
 	if err := checkServer(c.Location); err != nil {

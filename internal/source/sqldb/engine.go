@@ -18,6 +18,8 @@ type Engine struct {
 	Syntax
 	// Tables lists each table's schema and name, and 1 if the name alone reaches it.
 	Tables string
+	// PrimaryKeys lists the schema, the table and the name of each column of a primary key, in the key's order.
+	PrimaryKeys string
 	// IsNull is a format for the exact opposite of IS NOT NULL.
 	IsNull string
 	// Expand is set where (a, b) > (1, 2) would not use an index.

@@ -34,12 +34,13 @@ var syntax = sqldb.Syntax{
 func Engine(c source.Config) (*sqldb.Engine, error) {
 	path := c.Location.Path
 	return &sqldb.Engine{
-		Name:     path,
-		Syntax:   syntax,
-		Tables:   `SELECT 'main', name, 1 FROM sqlite_master WHERE type IN ('table', 'view')`,
-		IsNull:   "%s IS NULL",
-		Classify: classify,
-		Connect:  func(context.Context) (sqldb.Conn, error) { return connect(path) },
+		Name:        path,
+		Syntax:      syntax,
+		Tables:      `SELECT 'main', name, 1 FROM sqlite_master WHERE type IN ('table', 'view')`,
+		PrimaryKeys: `SELECT 'main', t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.pk > 0 ORDER BY c.pk`,
+		IsNull:      "%s IS NULL",
+		Classify:    classify,
+		Connect:     func(context.Context) (sqldb.Conn, error) { return connect(path) },
 	}, nil
 }
 
