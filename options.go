@@ -41,7 +41,8 @@ func Wait(d time.Duration) Option { return func(s *settings) { s.wait = d } }
 // Timeout is how long to keep trying what does not answer. The default is 30 seconds.
 func Timeout(d time.Duration) Option { return func(s *settings) { s.timeout = d } }
 
-// Allow releases the steps that [Ensure] holds for the named risks: "data-loss", "key-remap" and "streams-reset".
+// Allow releases the steps that [Ensure] holds for the named risks: "data-loss", "key-remap", "streams-reset",
+// "move-replicas" and "delete-topic". "RISK:GLOB" releases one on the topics that match.
 func Allow(risks ...string) Option { return func(s *settings) { s.allow = append(s.allow, risks...) } }
 
 func settle(options []Option) settings {
@@ -66,7 +67,7 @@ type request struct {
 	client   *kafka.Client
 	contract *contract.Contract
 	rules    rules.Selection
-	allow    []plan.Risk
+	allow    plan.Allowed
 	wait     time.Duration
 
 	owners    []string
@@ -85,6 +86,9 @@ func prepare(client *kgo.Client, c *Contract, options []Option) (r request, err 
 	var errs [3]error
 	r.contract, errs[0] = c.c.Narrow(contract.Filter{Owners: s.owners})
 	r.rules, errs[1] = rules.Select(s.only, s.skip)
-	r.allow, errs[2] = plan.ParseRisks("Allow", s.allow)
+	if errs[1] == nil {
+		errs[1] = r.rules.CheckPolicies(c.c)
+	}
+	r.allow, errs[2] = plan.ParseAllowed("Allow", s.allow)
 	return r, errors.Join(errs[:]...)
 }

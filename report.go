@@ -46,7 +46,7 @@ type Finding struct {
 
 // A Step is one change that [Ensure] made or could not make.
 type Step struct {
-	Action   string // create, grow or set
+	Action   string // create, grow, set, unset, replicate or delete
 	Topic    string
 	Key      string
 	From, To string

@@ -64,12 +64,13 @@ func Check(ctx context.Context, client *kgo.Client, c *Contract, options ...Opti
 	}
 	o := monitor.Options{Rules: r.rules, FailOn: finding.Error, Wait: r.wait, Interval: 5 * time.Second}
 	result := monitor.Check(ctx, r.client, r.contract, o)
-	return conclude(ctx, result.Report("check", r.contract, o))
+	return conclude(ctx, result.Report("check", o))
 }
 
 // Ensure creates, grows and configures the contract's topics until the broker shows
 // them as declared, also when another client creates one first. Several services may
-// call it at once. It deletes nothing, and holds a risky step unless [Allow] names it.
+// call it at once. It removes only what the contract declares unset or absent.
+// It holds a risky step unless [Allow] names it or the contract approves it. Only [Allow] starts a move of replicas.
 //
 // It proves existence, counts, declared configs, the cluster id and that the topics take
 // writes with acks=all. It does not prove groups. A service should pass [Owner] and [OwnedOnly].
@@ -84,7 +85,7 @@ func Ensure(ctx context.Context, client *kgo.Client, c *Contract, options ...Opt
 	}
 	// The caller's own consumers may be among the groups, and may not start until this returns.
 	result := apply.Run(ctx, r.client, r.contract, apply.Options{
-		Rules: r.rules, Allow: r.allow, Owners: r.owners, OwnedOnly: r.ownedOnly, Wait: r.wait, LeaveGroups: true,
+		Rules: r.rules, Allow: r.allow, Owners: r.owners, OwnedOnly: r.ownedOnly, Wait: r.wait, LeaveGroups: true, MovesNeedAllow: true,
 	})
 	return conclude(ctx, report.New("apply", r.contract, result.Snapshot, r.rules, result.Findings, finding.Error).WithSteps(result.Steps, nil))
 }

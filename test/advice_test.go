@@ -101,6 +101,9 @@ func (r result) checkAdvice() {
 		if strings.HasPrefix(f.Message, "against the target's source") {
 			continue
 		}
+		if rules.IsPolicy(f.Rule) {
+			f.Rule = "policy/NAME"
+		}
 		if _, ok := allAdvice[adviceKey(f.Rule, f.Cause)]; !ok {
 			r.w.Errorf("%s was reported with the cause %q, which has no entry in the advice tables", f.Rule, f.Cause)
 		}

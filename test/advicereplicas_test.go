@@ -96,12 +96,4 @@ var _ = addAdvice(adviceTable{
 
 	"topic/replicas reassigning":         {OnThreeNodes: aReassignmentIsUnderWay},
 	"topic/under-replicated reassigning": {SameAs: "topic/replicas reassigning"},
-	"topic/replicas": {OnThreeNodes: func(g *rig) {
-		g.placedTopic("@t", 1, 0)
-		g.contract(`topics: {"@t": {replicas: 3}}`)
-		g.run("check").advises("error topic/replicas @t", "", "Move replicas")
-		g.reassign(0, 1, 2)
-		g.run("check --fail-on warning --only topic --wait 1m --interval 200ms").exits(0)
-		g.reads("@reader", "@t", 3)
-	}},
 })

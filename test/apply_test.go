@@ -110,7 +110,7 @@ func TestWhatApplyCannotOrMustNotDo(t *testing.T) {
   "@legacy": {config: {retention.ms: 1d, cleanup.policy: delete}}
   "@fine": {}
 waivers: [{rule: config/drift, topic: "*legacy", reason: moving}]`)
-		w.run("apply --yes").exits(1).takes("done create @fine").finds("error topic/partitions @wide", "error topic/replicas @wide")
+		w.run("apply --yes").exits(1).takes("done create @fine", "held replicate @wide").finds("error topic/partitions @wide", "error topic/replicas @wide")
 
 		w.contract(`topics: {"@careless": {state: {}}}`)
 		w.run("plan").exits(0).finding("warning state/policy @careless cleanup.policy")

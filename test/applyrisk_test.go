@@ -78,10 +78,10 @@ func TestAHigherMinimumWaitsForTheReplicas(t *testing.T) {
 	sideBySide(t)
 	everywhere(t, func(w *world) {
 		w.create("@t", 1)
-		for _, replicas := range []string{"replicas: 3, ", ""} {
-			w.contract(`topics: {"@t": {` + replicas + `config: {min.insync.replicas: 2, segment.ms: 1d}}}`)
+		for _, c := range [][2]string{{"replicas: 3, ", "adds the replicas"}, {"", "at least 2 replicas"}} {
+			w.contract(`topics: {"@t": {` + c[0] + `config: {min.insync.replicas: 2, segment.ms: 1d}}}`)
 			r := w.run("apply --yes --allow data-loss,key-remap").exits(1)
-			r.advises("error config/drift @t min.insync.replicas", "held", "at least 2 replicas")
+			r.advises("error config/drift @t min.insync.replicas", "held", c[1])
 			if got := w.overrides("@t"); !maps.Equal(got, map[string]string{"segment.ms": "86400000"}) {
 				w.Fatal(got)
 			}
@@ -89,7 +89,7 @@ func TestAHigherMinimumWaitsForTheReplicas(t *testing.T) {
 		w.fill("@t", 1, 0) // with acks=all
 		w.run("plan --format text").exits(1).says("min.insync.replicas waits for the replicas")
 		r := w.run("check").exits(1)
-		f := r.advises("error config/drift @t min.insync.replicas", "", "kafka-reassign-partitions", "declare a lower min.insync.replicas")
+		f := r.advises("error config/drift @t min.insync.replicas", "", "--allow move-replicas", "or a lower min.insync.replicas")
 		if w.fake != nil {
 			w.fake.SetReplicas(w.name("@t"), 2)
 		} else {

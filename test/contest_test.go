@@ -19,6 +19,7 @@ func BenchmarkSpeed(b *testing.B) {
 		b.Skip("needs Apache Kafka: set TEST_KAFKA")
 	}
 	b.Run("check", benchmarkCheck)
+	b.Run("estate", benchmarkEstate)
 	b.Run("create", benchmarkCreate)
 	b.Run("topics-tenfold", benchmarkTenfoldTopics)
 	b.Run("drill", benchmarkDrill)

@@ -19,6 +19,7 @@ var varying = []struct {
 	fixed   string
 }{
 	{regexp.MustCompile(`\d{4}-?\d\d-?\d\d[T ]\d\d:?\d\d(:?\d\d)?(\.\d+)?Z?`), "TIME"},
+	{regexp.MustCompile(`until: \d{4}-\d\d-\d\d`), "until: DATE"},
 	{regexp.MustCompile(`("\w*seconds(_\w+)?"|"\w+_per_second"): [\d.e-]+`), "$1: 0"},
 	{regexp.MustCompile(`\b\d[\d.]*(ms|s)\b`), "DURATION"},
 }

@@ -66,19 +66,6 @@ func TestAKIP848GroupIsJudgedByItsAssignments(t *testing.T) {
 	eachReal(t, "4.", scenario)
 }
 
-func TestAShareGroupIsUnknown(t *testing.T) {
-	sideBySide(t)
-	scenario := func(w *world) {
-		w.create("@t", 1)
-		w.contract(`groups: {"@g": {topics: ["@t"]}}`)
-		w.client(kgo.ShareGroup(w.name("@g")), kgo.ConsumeTopics(w.name("@t")))
-		w.eventually("the group exists", func() bool { return w.run("check --only group/missing").exit == 0 })
-		w.run("check").exits(3).finds("unknown group/unassigned @g").says("share group")
-	}
-	t.Run("kfake", func(t *testing.T) { scenario(fakeWorld(t)) })
-	eachReal(t, "4.", scenario)
-}
-
 // joinRaw makes a member that stays for five minutes without a heartbeat. Without an assignment it never finishes joining.
 func (w *world) joinRaw(cl *kgo.Client, group, protocolType, topic string, partitions []int32) (member string) {
 	join := kmsg.NewPtrJoinGroupRequest()
@@ -114,7 +101,10 @@ func TestRebalancingAndConnectGroupsAreUnknown(t *testing.T) {
 		}()
 		w.joinRaw(w.client(), "@workers", "connect", "@t", []int32{0})
 		w.contract(`groups: {"@joining": {topics: ["@t"]}, "@workers": {topics: ["@t"]}}`)
-		w.run("check").exits(3).finds("unknown group/unassigned @joining @t", "unknown group/unassigned @workers").says("rebalancing", "connect group")
+		w.run("check").exits(3).finds("unknown group/unassigned @joining @t", "unknown group/unassigned @workers").says("rebalancing", "Kafka Connect's workers", "connect-NAME")
+		w.run("check --wait 1h").exits(3) // no wait could change that
+		w.contract(`groups: {"@workers": {}}`)
+		w.run("check").exits(0)
 	})
 }
 

@@ -120,7 +120,7 @@ It changes nothing. What it cannot observe is unknown, and never a pass.`,
 			if err != nil {
 				return err
 			}
-			return f.out.emit(cmd.Context(), sys, sys.Stdout, r.Report("check", c, o))
+			return f.out.emit(cmd.Context(), sys, sys.Stdout, r.Report("check", o))
 		},
 	}
 	f.register(cmd.Flags())

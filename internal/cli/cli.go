@@ -124,7 +124,7 @@ TOPICGUARD_BOOTSTRAP_SERVER, TOPICGUARD_FILE and so on.`,
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(sys.demo(), sys.initCommand(), sys.lint(), sys.check(), sys.snapshot(), sys.plan(), sys.apply(), sys.deploy(), sys.guard(), sys.watch(),
-		sys.rehearse(), sys.drill(), sys.repair(), sys.probe(), sys.migrate(), sys.docs(), sys.explain())
+		sys.rehearse(), sys.drill(), sys.repair(), sys.probe(), sys.migrate(), sys.render(), sys.docs(), sys.explain())
 	root.AddCommand(sys.version())
 	root.Flags().Bool("version", false, "print the version") // cobra's own would take -v, which is --verbose everywhere else
 	sys.checkCalls(root)

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/topicguard/topicguard/internal/check/plan"
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/report"
@@ -74,7 +73,7 @@ func (sys System) flagCompletions() map[string]cobra.CompletionFunc {
 	return map[string]cobra.CompletionFunc{
 		"format": completeFormat, "report": completeReport, "only": commaSeparated(ruleNames), "skip": commaSeparated(ruleNames),
 		"fail-on": oneOf("error", "warning"), "envelope": oneOf(contract.Envelopes...), "key-format": oneOf(contract.Formats...), "value-format": oneOf(contract.Formats...),
-		"allow":  commaSeparated(func() []string { return strings.Split(plan.JoinRisks(plan.Risks), ",") }),
+		"allow":  commaSeparated(func() []string { return contract.RiskNames }),
 		"attest": commaSeparated(func() []string { return migrate.Attestable }),
 		"env":    sys.environments, "topic": sys.declared(topicNames(anyTopic)), "group": sys.declared(groupNames), "owner": sys.declared(ownerNames),
 		"file": cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt), "history": folders,

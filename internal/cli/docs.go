@@ -60,7 +60,16 @@ func documented(sys System, scope scopeFlags) (whole *contract.Contract, topics 
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(part.Topics) == 0 {
+	// A member that is named gets a page of its own, in the place of its family's.
+	if filter.Topics != nil && !strings.ContainsAny(strings.Join(filter.Topics, ""), "*?{") {
+		if part, err = part.With(filter.Topics...); err == nil {
+			whole, err = whole.With(filter.Topics...)
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if part = part.WithSamples(); len(part.Topics) == 0 {
 		return nil, nil, errors.New("that leaves no declared topic to write a page for")
 	}
 	return whole, part.Topics, nil

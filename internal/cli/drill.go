@@ -17,6 +17,7 @@ import (
 	"github.com/topicguard/topicguard/internal/base/fileio"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/model/cluster"
 	"github.com/topicguard/topicguard/internal/report"
 	"github.com/topicguard/topicguard/internal/state/history"
 	"github.com/topicguard/topicguard/internal/workflow/drill"
@@ -54,7 +55,7 @@ With --copy, the topic is the truth, and a cache, an index or a mirror is compar
 			if cmd.Flags().Changed("key") {
 				f.o.Key = &f.key
 			}
-			c, err := f.load(sys, names)
+			c, err := f.load(cmd.Context(), sys, names)
 			if err != nil {
 				return err
 			}
@@ -92,12 +93,15 @@ func (f *drillFlags) registerReading(flags *pflag.FlagSet) {
 	flags.StringVar(&f.history, "history", "", "keep each run in this `folder`, and judge against the earlier ones")
 }
 
-func (f *drillFlags) load(sys System, names []string) (*contract.Contract, error) {
+func (f *drillFlags) load(ctx context.Context, sys System, names []string) (*contract.Contract, error) {
 	c, sel, err := f.scope.load(sys)
 	if err := errors.Join(f.out.prepare(), f.parse()); err != nil {
 		return nil, err
 	}
 	if err != nil && (!errors.Is(err, errNoContract) || len(names) == 0 || f.scope.envs != nil) {
+		return nil, err
+	}
+	if c, err = f.withMembers(ctx, sys, c, names); err != nil {
 		return nil, err
 	}
 	if c, err = drill.Select(c, names); err != nil {
@@ -123,6 +127,21 @@ func (f *drillFlags) load(sys System, names []string) (*contract.Contract, error
 		}
 	}
 	return c, err
+}
+
+// withMembers adds the families' topics. It asks the cluster for them, unless each topic is named.
+func (f *drillFlags) withMembers(ctx context.Context, sys System, c *contract.Contract, names []string) (*contract.Contract, error) {
+	switch {
+	case c == nil:
+		return nil, nil
+	case len(c.Families) == 0, len(names) > 0 && !strings.ContainsAny(strings.Join(names, ""), "*?"):
+		return c.With(names...)
+	}
+	listed, err := new(savedFlags).orLive(ctx, sys, f.cluster, cluster.Query{AllTopics: true})
+	if err != nil {
+		return nil, err
+	}
+	return c.Resolve(listed), nil
 }
 
 func (f *drillFlags) parse() (err error) {
@@ -183,7 +202,7 @@ func (f *drillFlags) run(ctx context.Context, sys System, c *contract.Contract, 
 		sys.say("--differences is not complete for the topics whose drill did not finish")
 	}
 	r := report.New(command.name, c, result.Snapshot, f.o.Rules, result.Findings, f.out.level())
-	r.History, r.Scope.Skipped = f.o.History, f.o.Rules.Skipped(f.job())
+	r.History, r.Scope.Skipped = f.o.History, f.o.Rules.Skipped(f.job(), c)
 	r.Drills, r.Scope.NotAsked, r.CommandExit = result.Drills, result.NotAsked, result.RebuildExit
 	command.finish(r, result)
 	if err != nil {

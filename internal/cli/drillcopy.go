@@ -28,12 +28,16 @@ func (f *drillFlags) drill(ctx context.Context, k *kafka.Client, c *contract.Con
 	if f.picks != nil {
 		return drill.RunCopies(ctx, k, c, f.picks, f.o)
 	}
-	return drill.Run(ctx, k, c, f.o)
+	result, err := drill.Run(ctx, k, c, f.o)
+	if result.Judged {
+		result.Findings = append(result.Findings, drill.Joins(ctx, k, c, result, f.o)...)
+	}
+	return result, err
 }
 
 // pickCopies reads --copy, and narrows the contract to the topics that have those copies.
 func (f *drillFlags) pickCopies(c *contract.Contract, topicsNamed bool) (err error) {
-	if f.copies == nil {
+	if f.copies == nil || len(c.Topics) == 0 {
 		return nil
 	}
 	if f.o.Source != "" || f.export != "" {

@@ -21,6 +21,7 @@ type initFlags struct {
 	scope   scopeFlags
 	cluster clusterFlags
 	saved   savedFlags
+	source  string
 }
 
 func (sys System) initCommand() *cobra.Command {
@@ -34,12 +35,13 @@ It reads Strimzi, topicctl, Jikkou, kafka-gitops and JulieOps files. It changes 
 If something could not be read, the draft says so at its top, and the exit code is 3.`,
 		Example: `  topicguard init -b localhost:9092 > topicguard.yaml
   topicguard init -b localhost:9092 --topic 'payment.*'
+  topicguard init -b localhost:9092 --topic 'shop.public.*' --source '${SHOP_DB}'
   topicguard init --from cluster.json
   kustomize build overlays/prod | topicguard init -f - --owner-label team
   topicguard init -f descriptor.yaml -f plans.yaml`,
 		Args: cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error { return f.oneSource() }),
 		// The variable names the contract, which is what init makes and not what it reads.
-		PersistentPreRunE: sys.envExcept("TOPICGUARD_FILE"),
+		PersistentPreRunE: sys.envExcept("TOPICGUARD_FILE", "TOPICGUARD_SOURCE"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d, s, err := f.draft(cmd.Context(), sys)
 			if err = errors.Join(err, cmd.Context().Err()); err != nil {
@@ -52,6 +54,7 @@ If something could not be read, the draft says so at its top, and the exit code 
 	flags.StringArrayVarP(&f.scope.files, "file", "f", nil, "another tool's `file` or folder in place of a cluster, repeatable; - is standard input")
 	flags.StringArrayVar(&f.scope.filter.Topics, "topic", nil, "only the topics that match this `glob`, and the groups that read them")
 	flags.StringArrayVar(&f.scope.filter.Groups, "group", nil, "only the groups that match this `glob`")
+	flags.StringVar(&f.source, "source", "", "pair compacted topics with the tables of the database at this `url`, and draft their state sections; ${VAR} stays in the draft")
 	f.scope.registerForeign(flags)
 	f.cluster.register(flags)
 	f.saved.register(flags)
@@ -63,6 +66,8 @@ func (f *initFlags) oneSource() error {
 	switch {
 	case f.scope.files != nil && (f.cluster.brokers != nil || f.saved.from != nil):
 		return errors.New("init reads one of -b, --from and -f, and prints the draft; to save it, add `> topicguard.yaml`")
+	case f.source != "" && (f.scope.files != nil || f.saved.from != nil):
+		return errors.New("--source reads the topics' records, so it needs a cluster and cannot go with -f or --from")
 	case f.scope.files == nil && f.scope.foreign.Cluster+f.scope.foreign.OwnerLabel != "":
 		return errors.New("--cluster and --owner-label say how the files of -f are read, and there are none")
 	}
@@ -87,7 +92,11 @@ func (f *initFlags) draft(ctx context.Context, sys System) (*draft.Draft, *clust
 		return nil, nil, errors.Join(err, errors.New("or draft from saved output with --from FILE, or from another tool's files with -f FILE"))
 	}
 	defer done()
-	return draft.FromLive(ctx, k, f.scope.filter, f.cluster.timeout)
+	d, s, err := draft.FromLive(ctx, k, f.scope.filter, f.cluster.timeout)
+	if err != nil || f.source == "" || d.IsEmpty() {
+		return d, s, err
+	}
+	return d, s, d.AddStates(ctx, k, draft.Database{URL: f.source, Getenv: sys.Getenv, Registry: f.cluster.registry(ctx)})
 }
 
 func (f *initFlags) fromFiles(sys System) (*draft.Draft, error) {

@@ -90,22 +90,26 @@ func (f *migrateFlags) parse() (err error) {
 	if slices.Contains(f.scope.files, "-") {
 		return errors.New("a migration keeps its record beside the contract, so that cannot be standard input")
 	}
-	risks, riskErr := plan.ParseRisks("--allow", f.allow)
-	f.o.AllowLoss = slices.Contains(risks, plan.DataLoss)
 	f.o.Memory, err = parseMemory(f.memory)
-	return errors.Join(err, riskErr)
+	return err
 }
 
 func (f *migrateFlags) run(cmd *cobra.Command, sys System, name string) error {
 	ctx := cmd.Context()
 	c, sel, err := f.scope.load(sys)
-	if err = errors.Join(f.out.prepare(), f.parse(), err); err != nil {
+	allowed, badRisk := plan.ParseAllowed("--allow", f.allow)
+	if err = errors.Join(f.out.prepare(), f.parse(), badRisk, err); err != nil {
 		return err
 	}
 	m, err := c.Migration(name)
+	if err == nil {
+		c, err = c.With(m.From, m.To)
+	}
 	if err != nil {
 		return err
 	}
+	// A step may delete from either topic.
+	f.o.AllowLoss = allowed.Has(c, plan.DataLoss, m.From) && allowed.Has(c, plan.DataLoss, m.To)
 	k, done, err := f.cluster.connect(sys)
 	if err != nil {
 		return err

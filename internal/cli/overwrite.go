@@ -76,7 +76,7 @@ func outputsOf(cmd *cobra.Command) (outputs []output) {
 
 // inputsOf returns the paths that the run may read. It errs on the side of too many.
 func (sys System) inputsOf(cmd *cobra.Command, args []string) []string {
-	paths := slices.Concat(given(cmd, "file"), given(cmd, "from"), given(cmd, "undo"), given(cmd, "write-waivers"), sys.contractInputs(cmd))
+	paths := slices.Concat(given(cmd, "file"), given(cmd, "from"), given(cmd, "base"), given(cmd, "undo"), given(cmd, "write-waivers"), sys.contractInputs(cmd))
 	settings := strings.Join(slices.DeleteFunc(given(cmd, "command-config"), isPipe), "")
 	paths = append(paths, clientconf.Files(settings, given(cmd, "client-setting"))...)
 	for _, url := range given(cmd, "source") {
@@ -142,7 +142,13 @@ func (sys System) contractInputs(cmd *cobra.Command) (paths []string) {
 	}
 	for _, s := range sources {
 		url, _ := s.Expand(sys.Getenv)
-		paths = append(paths, schemes.Files(schemes.Parse(url, s.Dir))...)
+		at := schemes.Parse(url, s.Dir)
+		paths = append(paths, schemes.Files(at)...)
+		// A family's url stands for a file of each member.
+		members, _ := filepath.Glob(contract.AsGlob(at.Path)) // a path that is no glob has no members
+		for _, at.Path = range members {
+			paths = append(paths, schemes.Files(at)...)
+		}
 	}
 	return paths
 }

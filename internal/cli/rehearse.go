@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -136,6 +137,14 @@ func (f *rehearseFlags) run(ctx context.Context, sys System, args []string) (*re
 }
 
 func (f *rehearseFlags) judge(whole *contract.Contract, filter contract.Filter, rec *rules.Recording, code *int) (*report.Report, error) {
+	names := slices.Clone(rec.App.Declared)
+	for _, g := range rec.App.Groups {
+		names = append(names, g.Topics...)
+	}
+	whole, err := whole.With(names...)
+	if err != nil {
+		return nil, err
+	}
 	findings, err := rules.Rehearse(whole, filter, rec, f.judged(), time.Now())
 	if err != nil {
 		return nil, err

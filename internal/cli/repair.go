@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +44,7 @@ It is safe beside live producers. If it is killed, run it again.`,
 			if cmd.Flags().Changed("key") {
 				f.o.Key = &f.key
 			}
-			c, err := f.load(sys, names)
+			c, err := f.load(cmd.Context(), sys, names)
 			if err = cmp.Or(err, f.parseRepair(c)); err != nil {
 				return err
 			}
@@ -64,13 +63,15 @@ It is safe beside live producers. If it is killed, run it again.`,
 }
 
 func (f *repairFlags) parseRepair(c *contract.Contract) error {
-	risks, err := plan.ParseRisks("--allow", f.allow)
-	f.repair.AllowLoss = slices.Contains(risks, plan.DataLoss)
+	allowed, err := plan.ParseAllowed("--allow", f.allow)
+	f.repair.AllowLoss = c != nil && len(c.Topics) == 1 && allowed.Has(c, plan.DataLoss, c.Topics[0].Name)
 	switch {
 	case err != nil:
 		return err
 	case c != nil && len(c.Topics) > 1:
 		return errors.New("repair takes one topic at a time")
+	case c != nil && len(c.Topics) == 0:
+		return errors.New("the topics could not be listed, so name the one to repair")
 	case f.repair.Undo != "" && f.command+f.keys != "":
 		return errors.New("--undo writes the saved records itself, so it cannot go with --via-command or --keys")
 	}

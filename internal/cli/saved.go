@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
 
@@ -34,6 +35,19 @@ func (f *savedFlags) read(sys System, live clusterFlags) (*cluster.Snapshot, err
 		inputs = append(inputs, in)
 	}
 	return dump.Read(inputs...)
+}
+
+// orLive reads the saved output if there is any, and else asks the cluster.
+func (f *savedFlags) orLive(ctx context.Context, sys System, live clusterFlags, q cluster.Query) (*cluster.Snapshot, error) {
+	if f.from != nil {
+		return f.read(sys, live)
+	}
+	k, done, err := live.connect(sys)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return k.Read(ctx, q), nil
 }
 
 func readSaved(name string, stdin io.Reader) (dump.Input, error) {

@@ -75,6 +75,9 @@ func (f *scopeFlags) load(sys System) (*contract.Contract, rules.Selection, erro
 	}
 	f.warn = func(warning string) { sys.say("warning: " + warning) }
 	c, err := f.parse(f.loaded)
+	if err == nil {
+		err = sel.CheckPolicies(c)
+	}
 	return c, sel, err
 }
 

@@ -73,7 +73,7 @@ func take(ctx context.Context, k *kafka.Client, c *contract.Contract, sel rules.
 		}
 		return s, s.Gap(), exitUnknown
 	}
-	s = k.Read(ctx, sel.Query(c))
+	c, s = k.ReadFor(ctx, c, sel.Query)
 	if refusal := rules.WrongCluster(c, s.ID); refusal != nil {
 		return s, report.Line(refusal[0]), exitFail
 	}

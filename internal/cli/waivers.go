@@ -77,7 +77,7 @@ func (f *waiverFlags) write(sys System, scope scopeFlags, c *contract.Contract, 
 	}
 	now := time.Now().UTC()
 	until := now.Add(f.period)
-	waivers, refused := draft.Waive(r.Findings, failOn, now, until)
+	waivers, refused := draft.Waive(c, r.Findings, failOn, now, until)
 	changed := file.Add(waivers, c.Envs, now)
 	text, err := file.Bytes()
 	if err == nil && (changed > 0 || file.IsNew()) {
@@ -95,7 +95,7 @@ func (f *waiverFlags) write(sys System, scope scopeFlags, c *contract.Contract, 
 		sys.say("later runs need that file beside the contract: give both with -f, or their folder")
 	}
 	for _, left := range refused {
-		sys.say("not waived, as a waiver would hide more than this: " + report.Line(left))
+		sys.say("not waived, as a waiver would hide more than this, or the policy takes none: " + report.Line(left))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,10 +30,15 @@ func Parse(files []File, envs ...string) (*Contract, error) {
 }
 
 // An Assembly is a contract that is being put together, from its own documents and from other tools' topics.
-type Assembly struct{ root *Node }
+type Assembly struct {
+	root     *Node
+	defaults fileDefaults
+}
 
 // NewAssembly returns an empty assembly.
-func NewAssembly() *Assembly { return &Assembly{newMapping(Pos{})} }
+func NewAssembly() *Assembly {
+	return &Assembly{newMapping(Pos{}), fileDefaults{map[string]*Node{}, map[[2]string][]string{}}}
+}
 
 func newMapping(at Pos) *Node { return &Node{kind: mapping, pos: at, fields: map[string]*Node{}} }
 
@@ -42,6 +48,9 @@ func (a *Assembly) Add(doc *Node) error {
 		return err
 	}
 	keepNullEntries(doc)
+	if err := cmp.Or(foldUnset(doc), a.defaults.take(doc)); err != nil {
+		return err
+	}
 	return merge(a.root, doc, nil)
 }
 
@@ -112,18 +121,32 @@ func (a *Assembly) Pin(id *Node) error { return a.Add(id.under("id").under("clus
 
 // Build lays the named environments over the documents, in order, and resolves the result.
 func (a *Assembly) Build(envs ...string) (*Contract, error) {
-	root := a.root
+	root, all := a.root, a.root.Get("environments")
+	if err := checkAbsent(root); err != nil {
+		return nil, err
+	}
+	// One that weakens a policy is refused in review, whichever environment that is run for.
+	for _, env := range all.names() {
+		if err := checkFixed(root, overlay(root.Get("policies").under("policies"), all.Get(env, "policies").under("policies")), env); err != nil {
+			return nil, err
+		}
+	}
 	for _, env := range envs {
 		var err error
 		if root, err = applyEnvironment(root, env); err != nil {
 			return nil, err
 		}
 	}
-	c, err := build(root)
+	c, err := build(root, a.defaults, envs)
 	if err != nil {
 		return nil, err
 	}
-	c.Envs, c.Cluster.Others = envs, otherClusters(a.root.Get("environments"), envs)
+	c.Cluster.Others = otherClusters(all, envs)
+	for _, env := range all.names() {
+		if prefix := all.Get(env, "prefix", "topics").Text(); prefix != "" && prefix != c.topicPrefix {
+			c.otherPrefixes = append(c.otherPrefixes, prefix)
+		}
+	}
 	return c, nil
 }
 
@@ -144,7 +167,7 @@ func otherClusters(all *Node, chosen []string) map[string]Stated[string] {
 // keepNullEntries makes "orders: null" declare a topic, as "orders:" does.
 // Formatters turn one into the other, and only an environment removes.
 func keepNullEntries(doc *Node) {
-	for _, section := range []string{"profiles", "topics", "groups"} {
+	for _, section := range []string{"profiles", "topics", "families", "groups"} {
 		for _, name := range doc.Get(section).names() {
 			n := doc.Get(section, name)
 			if n.kind == null {

@@ -3,9 +3,7 @@ package contract
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
@@ -14,9 +12,10 @@ import (
 )
 
 // build turns a checked and merged tree into a Contract.
-func build(root *Node) (*Contract, error) {
+func build(root *Node, defaults fileDefaults, envs []string) (*Contract, error) {
 	cluster := root.Get("cluster")
 	c := &Contract{
+		Envs:        envs,
 		topicPrefix: root.Get("prefix", "topics").Text(),
 		groupPrefix: root.Get("prefix", "groups").Text(),
 		Clusters:    buildClusters(root.Get("clusters")),
@@ -26,17 +25,21 @@ func build(root *Node) (*Contract, error) {
 			Brokers: stated(cluster.Get("brokers"), count),
 		},
 	}
-	if err := c.addTopics(root.Get("topics"), root.Get("profiles")); err != nil {
-		return nil, err
+	c.maker = &topicMaker{prefix: c.topicPrefix, profiles: root.Get("profiles"), cap: root.Get("cap"), defaults: defaults}
+	for _, part := range []struct {
+		section string
+		add     func(*Node) error
+	}{
+		{"profiles", checkProfiles}, {"families", c.maker.addFamilies}, {"topics", c.addTopics}, {"groups", c.addGroups},
+		{"migrations", c.addMigrations}, {"policies", c.addPolicies}, {"approvals", c.addApprovals},
+	} {
+		if err := part.add(root.Get(part.section)); err != nil {
+			return nil, err
+		}
 	}
-	if err := c.addGroups(root.Get("groups")); err != nil {
-		return nil, err
-	}
-	if err := c.addMigrations(root.Get("migrations")); err != nil {
-		return nil, err
-	}
+	c.Families, c.waivers, c.approvals = c.maker.families, root.Get("waivers"), root.Get("approvals")
 	c.addWaivers(root.Get("waivers"))
-	if len(c.Topics)+len(c.Groups)+len(c.Migrations) == 0 {
+	if len(c.Declared)+len(c.Families)+len(c.Groups)+len(c.Migrations)+len(c.Policies) == 0 {
 		return nil, errors.New("the contract declares no topic and no group, so there is nothing to judge")
 	}
 	return c, nil
@@ -66,66 +69,59 @@ func statedOr[T any](n *Node, read func(string) (T, error), fallback T) T {
 	return fallback
 }
 
-func (c *Contract) addTopics(topics, profiles *Node) error {
-	// A broken profile is an error before any topic uses it.
+// checkProfiles makes a broken profile an error before any topic uses it.
+func checkProfiles(profiles *Node) error {
 	for _, name := range profiles.names() {
 		if _, err := withProfile(profiles.Get(name), profiles, []string{name}); err != nil {
 			return err
 		}
 	}
-	settings := map[*Node]Setting{} // a profile's values are read once
-	foreignKeys := 0
+	return nil
+}
+
+// addTopics adds those that have an entry, and those that a family lists.
+func (c *Contract) addTopics(topics *Node) error {
 	for _, name := range topics.names() {
-		own := topics.Get(name)
-		if !own.stated() {
-			continue // removed by an environment
+		if topics.Get(name).stated() { // or an environment has removed it
+			c.Declared = append(c.Declared, c.topicPrefix+name)
 		}
-		n, err := withProfile(own, profiles, nil)
+	}
+	for _, f := range c.maker.families {
+		listed, err := f.listed()
 		if err != nil {
 			return err
 		}
-		t := &Topic{
-			Name:        c.topicPrefix + name,
-			Pos:         own.pos,
-			Owner:       n.Get("owner").Text(),
-			Description: n.Get("description").Text(),
-			Partitions:  stated(n.Get("partitions"), count),
-			Replicas:    stated(n.Get("replicas"), count),
-			Config:      buildConfig(n.Get("config"), settings),
-			Ordered:     stated(n.Get("ordered"), strconv.ParseBool).Value,
-			Ungrouped:   stated(n.Get("read_without_group"), strconv.ParseBool).Value,
+		c.Declared = append(c.Declared, slices.DeleteFunc(listed, func(name string) bool { return !f.Matches(name) })...)
+	}
+	slices.Sort(c.Declared)
+	c.Declared = slices.Compact(c.Declared)
+	known, foreignKeys := knownSettings{}, 0
+	for _, name := range c.Declared {
+		n := topics.Get(c.BareTopic(name))
+		t, err := c.namedTopic(name, n, known)
+		if err != nil {
+			return err
+		}
+		if isAbsent(n) {
+			c.Absent = append(c.Absent, &Topic{Name: name, Pos: n.Get("absent").pos, Owner: t.Owner, Description: t.Description})
+			continue
 		}
 		if foreignKeys += countForeign(t.Config); foreignKeys > maxForeignKeys {
 			return t.Pos.errorf("the topics have more than %s config keys between them that Apache Kafka does not know, the limit for a contract", phrase.Number(maxForeignKeys))
 		}
-		if state := n.Get("state"); state.stated() {
-			if t.State, err = buildState(state, c.topicPrefix); err != nil {
-				return err
-			}
-		}
-		c.Topics, c.Declared = append(c.Topics, t), append(c.Declared, t.Name)
+		c.Topics = append(c.Topics, t)
 	}
 	return nil
 }
 
-func buildConfig(n *Node, known map[*Node]Setting) map[string]Setting {
-	config := map[string]Setting{}
-	for _, key := range n.names() {
-		v := n.Get(key)
-		if !v.stated() {
-			continue
+func (c *Contract) namedTopic(name string, n *Node, known knownSettings) (_ *Topic, err error) {
+	var own entry
+	if n.stated() {
+		if own, err = c.maker.entry("topics", c.BareTopic(name), n); err != nil {
+			return nil, err
 		}
-		if _, ok := known[v]; !ok {
-			text := strings.TrimSpace(strings.Join(v.strings(), ","))
-			value, err := topicconfig.Normalize(key, text)
-			if err == nil && v.verbatim && hasUnit(text, value) {
-				value, err = text, fmt.Errorf("%q has a unit, which Kafka refuses and only a topicguard file may have; write %s", text, value)
-			}
-			known[v] = Setting{Value: value, Invalid: err, Pos: v.pos}
-		}
-		config[key] = known[v]
 	}
-	return config
+	return c.maker.make(name, own, c.maker.familiesOf(name), known)
 }
 
 func countForeign(config map[string]Setting) (n int) {
@@ -137,35 +133,14 @@ func countForeign(config map[string]Setting) (n int) {
 	return n
 }
 
-// hasUnit reports whether it took a unit to read text as the value.
-func hasUnit(text, value string) bool {
-	_, isNumber := topicconfig.Int(value)
-	_, err := units.Int(text)
-	return isNumber && err != nil
-}
-
 func (c *Contract) addGroups(groups *Node) error {
 	for _, name := range groups.names() {
-		n := groups.Get(name)
-		if !n.stated() {
+		if !groups.Get(name).stated() {
 			continue
 		}
-		g := &Group{
-			Name:   c.groupPrefix + name,
-			Pos:    n.pos,
-			Owner:  n.Get("owner").Text(),
-			Expect: cmp.Or(Expect(n.Get("expect").Text()), Running),
-			MaxLag: stated(n.Get("max_lag"), units.Int),
-
-			StartsAtEnd: n.Get("auto_offset_reset").Text() == "latest",
-		}
-		for _, topic := range n.Get("topics").strings() {
-			g.Topics = append(g.Topics, c.topicPrefix+topic)
-		}
-		slices.Sort(g.Topics)
-		g.Topics = slices.Compact(g.Topics)
-		if g.MaxLag.IsStated() && len(g.Topics) == 0 {
-			return g.MaxLag.Pos.errorf("max_lag needs the group's topics")
+		g, err := c.buildGroup(name, groups.Get(name))
+		if err != nil {
+			return err
 		}
 		for _, name := range g.Topics {
 			if t := c.Topic(name); t != nil && g.StartsAtEnd {
@@ -174,5 +149,61 @@ func (c *Contract) addGroups(groups *Node) error {
 		}
 		c.Groups = append(c.Groups, g)
 	}
+	return nil
+}
+
+func (c *Contract) buildGroup(name string, n *Node) (_ *Group, err error) {
+	var owner *Node
+	for _, defaults := range c.maker.defaults.of("groups", name, n.pos) {
+		if owner, err = agree(owner, defaults.Get("owner"), n.Get("owner"), []string{name, "owner"}); err != nil {
+			return nil, err
+		}
+	}
+	g := &Group{
+		Name:   c.groupPrefix + name,
+		Pos:    n.pos,
+		Owner:  overlay(owner, n.Get("owner")).Text(),
+		Expect: cmp.Or(Expect(n.Get("expect").Text()), Running),
+		MaxLag: stated(n.Get("max_lag"), units.Int),
+
+		StartsAtEnd: n.Get("auto_offset_reset").Text() == "latest",
+	}
+	for _, topic := range n.Get("topics").Items() {
+		if err := c.addRead(g, topic); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(g.Topics)
+	g.Topics = slices.Compact(g.Topics)
+	if g.MaxLag.IsStated() && len(g.Topics)+len(g.Patterns) == 0 {
+		return nil, g.MaxLag.Pos.errorf("max_lag needs the group's topics")
+	}
+	for _, list := range n.Get("joins").Items() {
+		join := Stated[[]string]{Pos: list.pos}
+		for _, topic := range list.strings() {
+			join.Value = append(join.Value, c.topicPrefix+topic)
+		}
+		if len(join.Value) < 2 || isPattern(strings.Join(join.Value, "")) {
+			return nil, list.pos.errorf("a join is a list of two or more topics by name, as in joins: [[orders, payments]]")
+		}
+		g.Joins = append(g.Joins, join)
+	}
+	return g.reading(c.Declared, c.IsAbsent), nil
+}
+
+func (c *Contract) addRead(g *Group, topic *Node) error {
+	name := c.topicPrefix + topic.text
+	if c.IsAbsent(name) {
+		return topic.pos.errorf("the group %s reads %s, which is declared absent", g.Name, name)
+	}
+	if !isPattern(topic.text) {
+		g.Topics = append(g.Topics, name)
+		return nil
+	}
+	p, err := parsePattern(c.topicPrefix, topic.text)
+	if err != nil {
+		return topic.pos.errorf("the pattern %q: %v", topic.text, err)
+	}
+	g.Patterns = append(g.Patterns, p)
 	return nil
 }

@@ -6,6 +6,7 @@
 package contract
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,19 +16,34 @@ import (
 
 // A Contract is the merged files, with environments, profiles and prefixes resolved.
 type Contract struct {
-	Envs       []string
-	Cluster    Cluster
-	Clusters   map[string]OtherCluster
-	Topics     []*Topic // by name
-	Groups     []*Group // by name
-	Waivers    []Waiver
-	Migrations []*Migration
+	Envs     []string
+	Cluster  Cluster
+	Clusters map[string]OtherCluster
+	Topics   []*Topic // by name
+	Absent   []*Topic // those that must not exist, by name
+	Families []*Family
+	Groups   []*Group // by name
+	// Policies are those for the chosen environments. PolicyNames has the others too.
+	Policies    []*Policy
+	PolicyNames []string
+	Approvals   []Approval
+	Waivers     []Waiver
+	Migrations  []*Migration
 	// Declared has the name of every topic, also those that Narrow left out.
 	Declared []string
 	// Warnings say what other tools' files hold that the contract does not.
 	Warnings []string
 
+	// Resolution is set once the families' members are among Topics.
+	Resolution *Resolution
+
 	topicPrefix, groupPrefix string
+	otherPrefixes            []string // of the environments that were not chosen
+	waivers, approvals       *Node    // as they were written
+	maker                    *topicMaker
+	// A contract that was narrowed or resolved remembers from what, and by which filter.
+	whole  *Contract
+	filter Filter
 }
 
 // A Pos is a place in a contract file.
@@ -69,11 +85,17 @@ type Topic struct {
 	Partitions  Stated[int]
 	Replicas    Stated[int]
 	Config      map[string]Setting
-	State       *State // nil unless it is a state topic
-	Ordered     bool   // order per key matters
-	Ungrouped   bool   // its owner reads it without a consumer group
+	Unset       map[string]Pos // the keys that must not be set on it
+	Profiles    []string       // all that it builds on
+	State       *State         // nil unless it is a state topic
+	Ordered     bool           // order per key matters
+	Ungrouped   bool           // its owner reads it without a consumer group
 	// LateReaders are its groups that start at the end, also those that Narrow left out.
 	LateReaders []string
+	// IsSample says that it stands for the members of a family, and that Name is their pattern.
+	IsSample bool
+
+	state *Node
 }
 
 // A Setting is one declared config value.
@@ -120,6 +142,10 @@ type Group struct {
 	Pos    Pos
 	Owner  string
 	Topics []string // these need not be declared: they may be another team's
+	// Patterns stand for more topics. Those that are known to match are in Topics.
+	Patterns []Pattern
+	// Joins has the sets of topics whose records it pairs by key.
+	Joins  []Stated[[]string]
 	Expect Expect
 	MaxLag Stated[int64]
 	// StartsAtEnd says that it skips the records of a partition on which it has no commit.
@@ -138,26 +164,42 @@ type Waiver struct {
 }
 
 // Expired reports whether the waiver's last day is over.
-func (w Waiver) Expired(now time.Time) bool {
-	return !w.Until.IsZero() && !now.Before(w.Until.AddDate(0, 0, 1))
-}
+func (w Waiver) Expired(now time.Time) bool { return isOver(w.Until, now) }
 
 // Topic returns a declared topic, or nil.
-func (c *Contract) Topic(name string) *Topic {
-	if i, ok := slices.BinarySearchFunc(c.Topics, name, func(t *Topic, name string) int { return strings.Compare(t.Name, name) }); ok {
-		return c.Topics[i]
+func (c *Contract) Topic(name string) *Topic { return findTopic(c.Topics, name) }
+
+func findTopic(topics []*Topic, name string) *Topic {
+	if i, ok := slices.BinarySearchFunc(topics, name, func(t *Topic, name string) int { return strings.Compare(t.Name, name) }); ok {
+		return topics[i]
 	}
 	return nil
 }
 
-// Declares reports whether the whole contract, before any narrowing, has the topic.
+// Declares reports whether the whole contract, before any narrowing, has the topic or a family for it.
 func (c *Contract) Declares(name string) bool {
-	_, ok := slices.BinarySearch(c.Declared, name)
+	return c.names(name) || c.maker != nil && c.maker.familiesOf(name) != nil
+}
+
+func (c *Contract) names(topic string) bool {
+	_, ok := slices.BinarySearch(c.Declared, topic)
 	return ok
 }
 
+// IsAbsent reports whether the topic is one that must not exist.
+func (c *Contract) IsAbsent(name string) bool { return findTopic(c.Absent, name) != nil }
+
+// Entry returns a declared topic, whether it must exist or must not, or nil.
+func (c *Contract) Entry(name string) *Topic { return cmp.Or(c.Topic(name), findTopic(c.Absent, name)) }
+
 // Narrowed reports whether some declared topics were left out.
-func (c *Contract) Narrowed() bool { return len(c.Topics) < len(c.Declared) }
+func (c *Contract) Narrowed() bool {
+	conflicts := 0
+	if c.Resolution != nil {
+		conflicts = len(c.Resolution.Conflicts)
+	}
+	return len(c.Topics)+len(c.Absent)+conflicts < len(c.Declared) || !c.filter.isEmpty() && c.Whole().NeedsListing()
+}
 
 // Group returns a declared group, or nil.
 func (c *Contract) Group(name string) *Group {

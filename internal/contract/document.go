@@ -26,6 +26,7 @@ type Node struct {
 
 	rank     int32 // its place among the file's values
 	verbatim bool  // another tool hands it to Kafka as it stands
+	unset    bool  // it stands under config for a key that `unset` lists
 }
 
 // Get follows a path of field names.

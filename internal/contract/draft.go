@@ -14,25 +14,34 @@ import (
 
 // Draft writes topics and groups, in the order given, as a person would: in
 // human units, with shared settings in profiles. It leaves out counts of zero
-// and max_lag, and of a state section it writes a stub.
-func Draft(topics []*Topic, groups []*Group) ([]byte, error) {
-	profiles, profilesNode, topicsNode, groupsNode := findProfiles(topics), block(), block(), block()
+// and max_lag. Of a state section that was not worked out it writes a stub.
+func Draft(topics []*Topic, groups []*Group, found Surveyed) ([]byte, error) {
+	profilesNode, familiesNode, topicsNode, groupsNode := block(), block(), block(), block()
+	inFamily := map[*Topic]bool{}
+	for _, f := range findFamilies(topics, found) {
+		f.addTo(familiesNode, topicsNode, found)
+		for _, t := range f.members {
+			inFamily[t] = true
+		}
+	}
+	topics = keep(topics, func(t *Topic) bool { return !inFamily[t] })
+	profiles := findProfiles(topics)
 	for _, p := range profiles {
 		p.addTo(put(profilesNode, p.name, block()))
 	}
 	for _, t := range topics {
-		put(topicsNode, t.Name, draftTopic(t, profiles))
+		put(topicsNode, t.Name, draftTopic(t, profiles, found))
 	}
 	for _, g := range groups {
 		put(groupsNode, g.Name, draftGroup(g))
 	}
 	out := bytes.NewBufferString("version: 1\n")
-	for i, n := range []*yaml.Node{profilesNode, topicsNode, groupsNode} {
+	for i, n := range []*yaml.Node{profilesNode, familiesNode, topicsNode, groupsNode} {
 		if n.Content == nil {
 			continue
 		}
 		section := block()
-		put(section, []string{"profiles", "topics", "groups"}[i], n)
+		put(section, []string{"profiles", "families", "topics", "groups"}[i], n)
 		out.WriteString("\n")
 		enc := yaml.NewEncoder(out)
 		enc.SetIndent(2)
@@ -43,7 +52,7 @@ func Draft(topics []*Topic, groups []*Group) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-func draftTopic(t *Topic, profiles []profile) *yaml.Node {
+func draftTopic(t *Topic, profiles []profile, found Surveyed) *yaml.Node {
 	n := block()
 	base, own := bestProfile(settingsOf(t), profiles)
 	putText(n, "profile", base)
@@ -52,12 +61,20 @@ func draftTopic(t *Topic, profiles []profile) *yaml.Node {
 	if t.Ungrouped {
 		put(n, "read_without_group", plain("true"))
 	}
-	if own.addTo(n); t.State != nil {
-		put(n, "state", &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle, LineComment: "to fill in: key, value, tombstones, source"})
-	} else if len(own.config) == 0 && t.Description == "" {
+	own.addTo(n)
+	switch state, worked := found.States[t.Name]; {
+	case worked:
+		put(n, "state", state.node())
+	case t.State != nil:
+		put(n, "state", stubState())
+	case len(own.config) == 0 && t.Description == "":
 		n.Style = yaml.FlowStyle
 	}
 	return n
+}
+
+func stubState() *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle, LineComment: "to fill in: key, value, tombstones, source"}
 }
 
 func draftGroup(g *Group) *yaml.Node {

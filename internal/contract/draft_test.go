@@ -11,7 +11,7 @@ func drafted(t *testing.T, text string) (*Contract, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out, err := Draft(c.Topics, c.Groups)
+	out, err := Draft(c.Topics, c.Groups, Surveyed{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,9 +13,14 @@ import (
 // The contract's format, version 1.
 var (
 	format = object("What a team's Kafka topics and consumer groups must be.", with(sections, fields{
-		"version": number("The format's version.", 1, 1),
+		"version":  number("The format's version.", 1, 1),
+		"defaults": object("For this file's topics and families, below all else. Its groups take the owner.", profileShape.fields),
 		"environments": named("Overlays that --env selects. They merge over the rest key by key, and null removes.",
 			object("", with(sections, fields{
+				"cap": object("Lowers every topic's counts in this environment.", fields{
+					"partitions": number("The most partitions.", 1, math.MaxInt32),
+					"replicas":   number("The most replicas, and the highest min.insync.replicas.", 1, math.MaxInt16),
+				}),
 				"prefix": object("Put before every name in this environment.", fields{
 					"topics": text("For topic names."),
 					"groups": text("For group ids."),
@@ -36,6 +41,9 @@ var (
 		"clusters":   clustersShape,
 		"profiles":   named("Settings that topics share.", profileShape),
 		"topics":     named("Topics by name. What is not stated is not judged.", topicShape),
+		"families":   named("Topics by pattern, in which * and {name} match any run of characters. Every live topic that matches is judged.", familyShape),
+		"policies":   named("Rules of your own, by name. They also judge undeclared topics.", policyShape),
+		"approvals":  {doc: "Held steps that are released.", item: approvalShape},
 		"groups":     named("Consumer groups by id.", groupShape),
 		"migrations": named("Moves of a state topic to new keys, by name.", migrationShape),
 		"waivers":    {doc: "Findings that are accepted for now.", item: waiverShape},
@@ -48,16 +56,26 @@ var (
 		"replicas":   number("The replication factor.", 1, math.MaxInt16),
 		"config":     configShape,
 		"ordered":    boolean("Order per key matters, so growth is held as key-remap."),
+		"unset":      texts("Config keys that must not be set on the topic. Apply removes them."),
+		"state":      stateShape,
 	})
 
 	configShape = named("Kafka's topic configs. Keys that end in .ms take durations, and in .bytes sizes.",
 		&shape{types: []string{"string", "number", "boolean"}, item: text("")})
 
-	topicShape = object("", with(profileShape.fields, fields{
+	topicFields = with(profileShape.fields, fields{
 		"description": text("What the topic is for."),
-		"state":       stateShape,
 
 		"read_without_group": boolean("The owner reads it with assign(), as a Streams global table does. Rehearse then expects no group to."),
+	})
+
+	topicShape = object("", with(topicFields, fields{
+		"absent": boolean("The topic must not exist. Apply deletes it, under delete-topic."),
+	}))
+
+	familyShape = object("", with(topicFields, fields{
+		"optional": boolean("It may match no topic."),
+		"each":     named("The values of each {name}. Those topics must exist, and apply creates them.", texts("")),
 	}))
 
 	stateShape = object("Makes it a state topic.", fields{
@@ -106,7 +124,7 @@ var (
 		"table":     text("The table, collection or index."),
 		"where":     text("An SQL condition on the table, or a filter in JSON on a collection or an index."),
 		"query":     text("A select, in place of a table."),
-		"key":       columnsShape("The key's columns, or a structured key's field: column."),
+		"key":       columnsShape("The key's columns, or a structured key's field: column. Default: the table's primary key."),
 		"fields":    columnsShape("Value field or JSON Pointer: column. Unset: every other column, under its own name."),
 		"naming":    choice("The style in which fields spell their columns' names. Then fields lists only the exceptions.", Namings...),
 		"precision": choice("The unit to which times are compared. Unset: every digit counts.", "seconds", "millis", "micros"),
@@ -121,7 +139,8 @@ var (
 
 	groupShape = object("", fields{
 		"owner":  text("The team or service that answers for it."),
-		"topics": texts("The topics of which it must hold every partition."),
+		"topics": texts("The topics of which it must hold every partition, by name or pattern."),
+		"joins":  {doc: "Lists of topics whose records it pairs by key, so that they must be partitioned alike.", item: texts("")},
 		"expect": choice("running (default); optional: judged only while it has members; offsets: never joins, only commits.",
 			string(Running), string(Optional), string(Offsets)),
 		"max_lag": number("The most records that may wait, over all of its topics.", 0, math.MaxInt64),

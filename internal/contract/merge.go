@@ -19,11 +19,11 @@ func merge(into, doc *Node, path []string) error {
 		case earlier == nil, earlier.kind == blank:
 			into.fields[name] = next
 		case next.kind == blank:
-		case earlier.kind == mapping && next.kind == mapping:
+		case earlier.kind == mapping && next.kind == mapping && !isPolicy(path):
 			if err := merge(earlier, next, path); err != nil {
 				return err
 			}
-		case name == "waivers" && earlier.kind == sequence:
+		case slices.Contains(addedLists, name) && earlier.kind == sequence:
 			earlier.items = append(earlier.items, next.items...)
 		case mayRepeat(path) && earlier.text == next.text:
 		default:
@@ -33,12 +33,26 @@ func merge(into, doc *Node, path []string) error {
 	return nil
 }
 
+// addedLists are those to which another file or an environment adds.
+var addedLists = []string{"waivers", "approvals"}
+
+func outsideEnvironment(path []string) []string {
+	if len(path) > 2 && path[0] == "environments" {
+		return path[2:]
+	}
+	return path
+}
+
+// isPolicy finds a policy, which one file states whole: a second could narrow its match.
+func isPolicy(path []string) bool {
+	path = outsideEnvironment(path)
+	return len(path) == 2 && path[0] == "policies"
+}
+
 // mayRepeat reports whether a field is one that each team's file would have, to stand alone.
 func mayRepeat(path []string) bool {
-	if len(path) > 2 && path[0] == "environments" {
-		path = path[2:]
-	}
-	return path[0] == "version" || path[0] == "cluster" || path[0] == "declarations" || path[0] == "prefix"
+	path = outsideEnvironment(path)
+	return path[0] == "version" || path[0] == "cap" || path[0] == "cluster" || path[0] == "declarations" || path[0] == "prefix"
 }
 
 // overlay returns base with over laid on it. Nulls stay in the result, so that
@@ -57,16 +71,26 @@ func overlay(base, over *Node) *Node {
 	return out
 }
 
+// NoEnvironment is the error for an environment that the contract lacks.
+type NoEnvironment struct {
+	Name   string
+	others []string
+}
+
+func (e NoEnvironment) Error() string {
+	return fmt.Sprintf("the contract has no environment %q%s", e.Name, phrase.Suggest(e.Name, e.others))
+}
+
 func applyEnvironment(root *Node, name string) (*Node, error) {
 	all := root.Get("environments")
 	env := all.Get(name)
 	if env == nil {
-		return nil, fmt.Errorf("the contract has no environment %q%s", name, phrase.Suggest(name, all.names()))
+		return nil, NoEnvironment{name, all.names()}
 	}
 	if env.kind != mapping {
 		return root, nil
 	}
-	for _, section := range []string{"profiles", "topics", "groups"} {
+	for _, section := range []string{"profiles", "topics", "families", "groups", "policies"} {
 		for _, entry := range env.Get(section).names() {
 			if n := env.Get(section, entry); n.kind == null && root.Get(section, entry) == nil {
 				return nil, n.pos.errorf("%s removes %q, which is not in %s%s", name, entry, section, phrase.Suggest(entry, root.Get(section).names()))
@@ -74,10 +98,12 @@ func applyEnvironment(root *Node, name string) (*Node, error) {
 		}
 	}
 	out := overlay(root, env)
-	if extra := env.Get("waivers"); extra.is(sequence) {
-		out.fields["waivers"] = &Node{kind: sequence, items: slices.Concat(root.Get("waivers").Items(), extra.items)}
+	for _, list := range addedLists {
+		if extra := env.Get(list); extra.is(sequence) {
+			out.fields[list] = &Node{kind: sequence, items: slices.Concat(root.Get(list).Items(), extra.items)}
+		}
 	}
-	return out, nil
+	return out, checkFixed(root, out, name)
 }
 
 // withProfile lays a topic or profile over the chain of profiles that it names.

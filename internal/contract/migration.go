@@ -10,14 +10,14 @@ import (
 	"github.com/topicguard/topicguard/internal/base/phrase"
 )
 
-// A Policy says which of several live old keys gives a new key its value.
-type Policy string
+// An OnCollision says which of several live old keys gives a new key its value.
+type OnCollision string
 
 // The policies.
 const (
-	Fail           Policy = "fail"
-	HighestVersion Policy = "highest-version"
-	Latest         Policy = "latest"
+	Fail           OnCollision = "fail"
+	HighestVersion OnCollision = "highest-version"
+	Latest         OnCollision = "latest"
 )
 
 // A Migration moves a state topic to new keys.
@@ -33,7 +33,7 @@ type Migration struct {
 	Mapping                Source
 	OldColumns, NewColumns []string
 	Fields                 []string
-	Collisions             Policy
+	Collisions             OnCollision
 	Consumers              []Pair // old group and new group
 	// Require names the gates without which retire refuses, and does not just warn.
 	Require []string
@@ -89,7 +89,7 @@ func (c *Contract) addMigrations(all *Node) error {
 			OldPattern: stated(n.Get("old_pattern"), wholeMatch).Value, NewPattern: stated(n.Get("new_pattern"), wholeMatch).Value,
 			Mapping:    buildSource(mapping, c.topicPrefix),
 			OldColumns: mapping.Get("old").strings(), NewColumns: mapping.Get("new").strings(), Fields: mapping.Get("field").strings(),
-			Collisions: cmp.Or(Policy(n.Get("collisions").Text()), Fail), Require: n.Get("require").strings(),
+			Collisions: cmp.Or(OnCollision(n.Get("collisions").Text()), Fail), Require: n.Get("require").strings(),
 		}
 		if m.Old, m.New = c.stateOf(m.From), c.stateOf(m.To); m.InPlace() {
 			// The topic's template and key columns are those of the new keys.
@@ -107,7 +107,11 @@ func (c *Contract) addMigrations(all *Node) error {
 }
 
 func (c *Contract) stateOf(topic string) *State {
-	if t := c.Topic(topic); t != nil && t.State != nil {
+	t := c.Topic(topic)
+	if families := c.maker.familiesOf(topic); t == nil && families != nil {
+		t, _ = c.maker.member(topic, families, knownSettings{}) // the migration itself reports families that disagree
+	}
+	if t != nil && t.State != nil {
 		return new(*t.State)
 	}
 	return DefaultState()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,55 +17,90 @@ type Filter struct {
 	Owners         []string
 }
 
+func (f Filter) isEmpty() bool { return len(f.Topics)+len(f.Groups)+len(f.Owners) == 0 }
+
 // Narrow returns the part of the contract that the filter picks. A topic brings
 // the groups that read it, a group the topics that it reads, and an owner its
 // topics, its groups and the topics that those read.
 func (c *Contract) Narrow(f Filter) (*Contract, error) {
-	if len(f.Topics)+len(f.Groups)+len(f.Owners) == 0 {
-		return c, nil
-	}
-	if err := c.checkFilter(f); err != nil {
+	if err := c.checkPicked(f); err != nil {
 		return nil, err
 	}
-	owned := func(owner string) bool { return f.Owners == nil || slices.Contains(f.Owners, owner) }
-	picked := func(topic string) bool { return anyOrNone(f.Topics, topic, c.MatchTopic) }
+	// Each filter must still match when the others have had their say.
+	out := c.pick(f)
+	if out.checkPicked(f) != nil {
+		return nil, errors.New("nothing in the contract matches --topic, --group and --owner together")
+	}
+	return out, nil
+}
 
+// pick keeps the families and the patterns that could have a member which the filter picks.
+func (c *Contract) pick(f Filter) *Contract {
+	if f.isEmpty() {
+		return c
+	}
+	picked := func(topic string) bool { return anyOrNone(f.Topics, topic, c.mayMatch) }
 	out := *c
-	out.Topics, out.Groups = nil, nil
-	read := map[string]bool{}
+	out.whole, out.filter = c.Whole(), f
+	out.Groups = nil
+	read, patterns := map[string]bool{}, []Pattern(nil)
 	for _, g := range c.Groups {
 		narrowed := *g
-		narrowed.Topics = slices.DeleteFunc(slices.Clone(g.Topics), func(t string) bool { return !picked(t) })
-		if owned(g.Owner) && anyOrNone(f.Groups, g.Name, c.MatchGroup) && (f.Topics == nil || len(narrowed.Topics) > 0) {
-			out.Groups = append(out.Groups, &narrowed)
+		narrowed.Topics = keep(g.Topics, picked)
+		narrowed.Patterns = keep(g.Patterns, func(p Pattern) bool { return picked(p.Text) })
+		reads := len(narrowed.Topics) > 0 || c.Resolution == nil && narrowed.Patterns != nil
+		if (f.Owners == nil || slices.Contains(f.Owners, g.Owner)) && anyOrNone(f.Groups, g.Name, c.MatchGroup) && (f.Topics == nil || reads) {
+			out.Groups, patterns = append(out.Groups, &narrowed), append(patterns, narrowed.Patterns...)
 			for _, t := range narrowed.Topics {
 				read[t] = true
 			}
 		}
 	}
-	for _, t := range c.Topics {
-		// With both --group and --topic, each is judged even if the one does not read the other.
-		if read[t.Name] || picked(t.Name) && owned(t.Owner) && (f.Groups == nil || f.Topics != nil) {
-			out.Topics = append(out.Topics, t)
-		}
+	// With both --group and --topic, each is judged even if the one does not read the other.
+	wanted := func(t *Topic) bool {
+		return read[t.Name] || picked(t.Name) && (f.Owners == nil || slices.ContainsFunc(f.Owners, t.mayBelongTo)) && (f.Groups == nil || f.Topics != nil)
 	}
-	out.Declared = nil
-	for _, t := range out.Topics {
-		out.Declared = append(out.Declared, t.Name)
-	}
-	// Each filter must still match when the others have had their say.
-	lost := out.checkFilter(f) != nil
-	if out.Declared = c.Declared; lost {
-		return nil, errors.New("nothing in the contract matches --topic, --group and --owner together")
-	}
-	return &out, nil
+	out.Topics, out.Absent = keep(c.Topics, wanted), keep(c.Absent, wanted)
+	out.Families = keep(c.Families, func(family *Family) bool {
+		return wanted(family.Sample) || slices.ContainsFunc(slices.Collect(maps.Keys(read)), family.Matches) ||
+			slices.ContainsFunc(patterns, func(p Pattern) bool { return overlap(AsGlob(p.Text), AsGlob(family.Text)) })
+	})
+	return &out
 }
 
-// checkFilter refuses a filter that matches nothing: a typo must not pass by judging less.
-func (c *Contract) checkFilter(f Filter) error {
+func keep[T any](all []T, wanted func(T) bool) (kept []T) {
+	for _, item := range all {
+		if wanted(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// mayMatch takes a topic's name, or a pattern.
+func (c *Contract) mayMatch(glob, topic string) bool {
+	if !isPattern(topic) {
+		return c.MatchTopic(glob, topic)
+	}
+	return overlap(glob, AsGlob(topic)) || overlap(glob, AsGlob(c.BareTopic(topic)))
+}
+
+func (t *Topic) mayBelongTo(owner string) bool {
+	return t.Owner == owner || t.IsSample && Match(AsGlob(t.Owner), owner)
+}
+
+// checkPicked refuses a filter that matches nothing: a typo must not pass by judging less.
+func (c *Contract) checkPicked(f Filter) error {
+	if f.isEmpty() {
+		return nil
+	}
+	topics := slices.Concat(c.WithSamples().Topics, c.Absent)
 	for _, glob := range f.Topics {
-		match := func(name string) bool { return c.MatchTopic(glob, name) }
-		if !slices.ContainsFunc(c.Declared, match) && !slices.ContainsFunc(c.Groups, func(g *Group) bool { return slices.ContainsFunc(g.Topics, match) }) {
+		match := func(name string) bool { return c.mayMatch(glob, name) }
+		reads := func(g *Group) bool {
+			return slices.ContainsFunc(g.Topics, match) || c.Resolution == nil && slices.ContainsFunc(g.Patterns, func(p Pattern) bool { return match(p.Text) })
+		}
+		if !slices.ContainsFunc(topics, func(t *Topic) bool { return match(t.Name) }) && !slices.ContainsFunc(c.Groups, reads) {
 			return fmt.Errorf("no topic in the contract matches %q", glob)
 		}
 	}
@@ -74,7 +110,7 @@ func (c *Contract) checkFilter(f Filter) error {
 		}
 	}
 	for _, owner := range f.Owners {
-		if owner == "" || !slices.ContainsFunc(c.Topics, func(t *Topic) bool { return t.Owner == owner }) &&
+		if owner == "" || !slices.ContainsFunc(topics, func(t *Topic) bool { return t.mayBelongTo(owner) }) &&
 			!slices.ContainsFunc(c.Groups, func(g *Group) bool { return g.Owner == owner }) {
 			return fmt.Errorf("nothing in the contract has the owner %q", owner)
 		}
@@ -130,6 +166,10 @@ func Match(glob, name string) bool {
 
 // StateTopic finds a state topic by its name, with or without the environment's prefix.
 func (c *Contract) StateTopic(name string) (*Topic, error) {
+	c, err := c.With(name)
+	if err != nil {
+		return nil, err
+	}
 	switch t := cmp.Or(c.Topic(name), c.Topic(c.topicPrefix+name)); {
 	case t == nil:
 		return nil, fmt.Errorf("the contract has no topic %q%s", name, phrase.Suggest(name, c.Declared))

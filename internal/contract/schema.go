@@ -8,7 +8,8 @@ import (
 
 // JSONSchema describes the contract to editors.
 func JSONSchema() ([]byte, error) {
-	shared := map[*shape]string{profileShape: "profile", topicShape: "topic", groupShape: "group", waiverShape: "waiver", configShape: "config"}
+	shared := map[*shape]string{profileShape: "profile", topicShape: "topic", familyShape: "family", stateShape: "state", policyShape: "policy",
+		approvalShape: "approval", groupShape: "group", waiverShape: "waiver", configShape: "config"}
 	defs := map[string]any{}
 	for s, name := range shared {
 		defs[name] = s.schema(shared)

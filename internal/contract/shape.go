@@ -54,6 +54,13 @@ func validBool(text string) error {
 	return nil
 }
 
+func oneOf(text string, choices []string) error {
+	if !slices.Contains(choices, text) {
+		return fmt.Errorf("%q is not one of %s", text, strings.Join(choices, ", "))
+	}
+	return nil
+}
+
 func checked(doc string, valid func(string) error, types ...string) *shape {
 	return &shape{doc: doc, types: types, valid: valid}
 }
@@ -144,6 +151,8 @@ func (c *checker) walkMapping(n *Node, s *shape, name string) {
 		switch child := n.fields[field]; {
 		case s == waiverShape && child.kind == null:
 			c.fail(child, "%s has no value, which would widen the waiver; give it one, or leave it out", field)
+		case s == approvalShape && child.kind == null:
+			c.fail(child, "%s has no value; give it one, or leave it out", field)
 		case s.each != nil:
 			c.walk(child, s.each, field)
 		case s.fields[field] != nil:

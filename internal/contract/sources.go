@@ -5,9 +5,9 @@ import (
 	"regexp"
 )
 
-// Sources returns every source, mapping and observed store of the contract.
+// Sources returns every source, mapping and observed store of the contract. That of a family may have a {name}.
 func (c *Contract) Sources() (sources []Source) {
-	for _, t := range c.Topics {
+	for _, t := range c.WithSamples().Topics {
 		if t.State != nil {
 			sources = append(sources, t.State.Source)
 			for _, store := range t.State.Copies {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,8 @@ func Documents(f File, lenient func(doc *Node) bool) ([]*Node, error) {
 	}
 }
 
+var bareStar = regexp.MustCompile(`(?m)(^|[:,\[{-]) *\*([.,:\]}]|$)`)
+
 func syntaxError(f File, err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	switch {
@@ -54,6 +57,8 @@ func syntaxError(f File, err error) error {
 		message += "; save the file as UTF-8"
 	case bytes.HasPrefix(f.Data, []byte("```")):
 		message += "; remove the lines of the Markdown fence, ```"
+	case bareStar.Match(f.Data):
+		message += "; a pattern that starts with * needs quotes"
 	case bytes.Contains(f.Data, []byte("\n\t")):
 		message += "; YAML is indented with spaces, and this file has tabs"
 	case bytes.Contains(f.Data, []byte("\u00a0")):

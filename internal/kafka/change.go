@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"maps"
 	"math"
@@ -20,6 +21,7 @@ type Change struct {
 	Partitions int // the total; 0 takes the broker's default
 	Replicas   int // 0 takes the broker's default
 	Config     map[string]string
+	Unset      []string // keys to remove, for Set
 }
 
 // maxRecords is how many metadata records a KRaft controller takes in one
@@ -69,17 +71,13 @@ func (c *Client) Grow(ctx context.Context, changes []Change, dry bool) map[strin
 	})
 }
 
-// Set sets config keys and leaves the others alone. One topic's keys change together or not at all.
+// Set sets and removes config keys, and leaves the others alone. One topic's keys change together or not at all.
 func (c *Client) Set(ctx context.Context, changes []Change, dry bool) map[string]error {
 	return c.change(ctx, changes, dry, func(ctx context.Context, to kmsg.Requestor, batch []Change, settle func(string, error)) error {
 		req := kmsg.NewPtrIncrementalAlterConfigsRequest()
 		req.ValidateOnly = dry
 		for _, ch := range batch {
-			r := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: ch.Topic}
-			for _, key := range slices.Sorted(maps.Keys(ch.Config)) {
-				r.Configs = append(r.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Op: kmsg.IncrementalAlterConfigOpSet, Value: new(ch.Config[key])})
-			}
-			req.Resources = append(req.Resources, r)
+			req.Resources = append(req.Resources, alteration(kmsg.ConfigResourceTypeTopic, ch.Topic, ch.Config, ch.Unset))
 		}
 		resp, err := req.RequestWith(ctx, to)
 		if err != nil {
@@ -90,6 +88,37 @@ func (c *Client) Set(ctx context.Context, changes []Change, dry bool) map[string
 		}
 		return nil
 	})
+}
+
+func alteration(kind kmsg.ConfigResourceType, name string, set map[string]string, unset []string) kmsg.IncrementalAlterConfigsRequestResource {
+	r := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kind, ResourceName: name}
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		r.Configs = append(r.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Op: kmsg.IncrementalAlterConfigOpSet, Value: new(set[key])})
+	}
+	for _, key := range unset {
+		r.Configs = append(r.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Op: kmsg.IncrementalAlterConfigOpDelete})
+	}
+	return r
+}
+
+// Delete deletes a topic. With its id, it spares another that has taken the name since.
+func (c *Client) Delete(ctx context.Context, topic, id string) error {
+	return c.change(ctx, []Change{{Topic: topic}}, false, func(ctx context.Context, to kmsg.Requestor, _ []Change, settle func(string, error)) error {
+		named := kmsg.DeleteTopicsRequestTopic{Topic: &topic}
+		if raw, err := base64.RawURLEncoding.DecodeString(id); err == nil && len(raw) == len(named.TopicID) {
+			named = kmsg.DeleteTopicsRequestTopic{TopicID: [16]byte(raw)}
+		}
+		req := kmsg.NewPtrDeleteTopicsRequest()
+		req.TopicNames, req.Topics, req.TimeoutMillis = []string{topic}, []kmsg.DeleteTopicsRequestTopic{named}, c.timeoutMillis()
+		resp, err := req.RequestWith(ctx, to)
+		if err != nil {
+			return err
+		}
+		for _, t := range resp.Topics {
+			settle(topic, refusal(t.ErrorCode, t.ErrorMessage))
+		}
+		return nil
+	})[topic]
 }
 
 func (c *Client) timeoutMillis() int32 {
@@ -135,7 +164,7 @@ func batches(changes []Change) [][]Change {
 	var all [][]Change
 	records := maxRecords
 	for _, ch := range changes {
-		cost := 1 + len(ch.Config) + ch.Partitions
+		cost := 1 + len(ch.Config) + len(ch.Unset) + ch.Partitions
 		if _, ok := ch.Config[topicconfig.MinInSync]; ok {
 			cost++ // Kafka 4 adds a record that clears the eligible leaders
 		}

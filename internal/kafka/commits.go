@@ -60,11 +60,12 @@ func commitsOf(g kmsg.OffsetFetchResponseGroup) (map[string]map[int32]int64, err
 // readPositions reads commits before ends, so that no lag is understated. For a
 // group without named topics it takes those that the group holds or committed on.
 func (c *Client) readPositions(ctx context.Context, s *cluster.Snapshot, wanted map[string][]string) {
-	groups := slices.DeleteFunc(slices.Sorted(maps.Keys(wanted)), func(name string) bool {
-		return !s.Group(name).Present() || s.Group(name).Kind == cluster.Share
-	})
+	groups := slices.DeleteFunc(slices.Sorted(maps.Keys(wanted)), func(name string) bool { return !s.Group(name).Present() })
+	isShare := func(name string) bool { return s.Group(name).Kind == cluster.Share }
+	committing := slices.DeleteFunc(slices.Clone(groups), isShare)
 	s.AskedCommits = len(wanted) > 0
-	commits, failed := c.Commits(ctx, groups)
+	commits, failed := c.Commits(ctx, committing)
+	maps.Copy(failed, c.shareStarts(ctx, slices.DeleteFunc(slices.Clone(groups), func(name string) bool { return !isShare(name) }), commits))
 	topicsOf, all := map[string][]string{}, map[string]bool{}
 	for _, name := range groups {
 		topics := slices.Clone(wanted[name])
@@ -94,7 +95,7 @@ func (c *Client) readPositions(ctx context.Context, s *cluster.Snapshot, wanted 
 			g.Positions[topic] = positions(logs[topic], commits[name][topic])
 		}
 	}
-	c.confirmLosses(ctx, s, groups)
+	c.confirmLosses(ctx, s, committing)
 }
 
 // confirmLosses reads again the commits that lie below the start of their log. Since the

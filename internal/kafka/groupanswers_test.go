@@ -45,7 +45,7 @@ func TestAGroupIsAbsentOrIdleOnlyIfEveryAnswerSaysSo(t *testing.T) {
 		{"not found, and no listing", both(groupNotFound, listingRefused), "unknown: .*UNKNOWN_SERVER_ERROR"},
 		{"not found, and hung up on listing", both(groupNotFound, hangingUp(kmsg.ListGroups)), "unknown: describing the group: .*"},
 		{"not found, and its coordinator is gone", both(both(groupNotFound, notListed), replacedAfter[*kmsg.DescribeGroupsResponse]()), "unknown: describing the group: .*"},
-		{"a share group", both(groupNotFound, listedAs("Share")), "share idle=false whole=false"},
+		{"a share group, and refused", both(groupNotFound, listedAs("Share")), "unknown: .*GROUP_ID_NOT_FOUND"},
 		{"KIP-848, and refused", modern, "unknown: .*GROUP_ID_NOT_FOUND"},
 		{"KIP-848, and hung up", both(modern, hangingUp(kmsg.ConsumerGroupDescribe)), "unknown: describing the group: .*"},
 		{"a member that holds nothing yet", member("consumer"), "classic idle=false whole=true"},

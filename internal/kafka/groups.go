@@ -15,6 +15,13 @@ import (
 	"github.com/topicguard/topicguard/internal/model/cluster"
 )
 
+// describers has the request for each kind of group that DescribeGroups does not show.
+var describers = map[cluster.Kind]func(*Client, context.Context, *cluster.Snapshot, []string, func(string, error)) error{
+	cluster.Consumer:     (*Client).describeModern,
+	cluster.Share:        (*Client).describeShare,
+	cluster.StreamsGroup: (*Client).describeStreams,
+}
+
 // readGroups needs up to three rounds, because DescribeGroups shows a KIP-848,
 // share or streams group just as it shows one that does not exist.
 func (c *Client) readGroups(ctx context.Context, s *cluster.Snapshot, names []string) {
@@ -36,7 +43,7 @@ func (c *Client) readGroups(ctx context.Context, s *cluster.Snapshot, names []st
 		}
 		return err
 	})
-	var modern []string
+	modern := map[cluster.Kind][]string{}
 	maps.Copy(failed, c.gather(ctx, slices.Sorted(maps.Keys(coordinators)), func(ctx context.Context, batch []string, settle func(string, error)) error {
 		kinds, answers := c.listGroups(ctx)
 		for _, name := range batch {
@@ -45,8 +52,8 @@ func (c *Client) readGroups(ctx context.Context, s *cluster.Snapshot, names []st
 				settle(name, cmp.Or(err, answers[-1], errLeftOut))
 				continue
 			}
-			if kind == cluster.Consumer {
-				modern = append(modern, name)
+			if describers[kind] != nil {
+				modern[kind] = append(modern[kind], name)
 			} else {
 				s.Groups[name] = reconcile(s.Groups[name], kind, listed)
 			}
@@ -54,9 +61,11 @@ func (c *Client) readGroups(ctx context.Context, s *cluster.Snapshot, names []st
 		}
 		return nil
 	}))
-	maps.Copy(failed, c.gather(ctx, modern, func(ctx context.Context, batch []string, settle func(string, error)) error {
-		return c.describeModern(ctx, s, batch, settle)
-	}))
+	for kind, names := range modern {
+		maps.Copy(failed, c.gather(ctx, names, func(ctx context.Context, batch []string, settle func(string, error)) error {
+			return describers[kind](c, ctx, s, batch, settle)
+		}))
+	}
 	for name, err := range failed {
 		s.Groups[name] = &cluster.Group{Exists: cluster.Unknown[bool]("describing the group: " + Explain(err))}
 	}

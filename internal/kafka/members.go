@@ -19,6 +19,9 @@ func classicGroup(g kmsg.DescribeGroupsResponseGroup) *cluster.Group {
 		return &cluster.Group{Exists: cluster.Known(true), Kind: cluster.Kind(g.ProtocolType), State: g.State, MemberCount: cluster.Known(len(g.Members))}
 	}
 	group := newGroup(cluster.Classic, g.State, len(g.Members))
+	if g.Protocol == "stream" { // the assignor of Kafka Streams
+		group.Streams = &cluster.StreamsApp{}
+	}
 	for _, m := range g.Members {
 		member := cluster.Member{ID: m.MemberID, ClientID: m.ClientID, Assigned: map[string][]int32{}}
 		var subscription kmsg.ConsumerMemberMetadata

@@ -137,8 +137,8 @@ func (r *Report) stepAnnotations() (all []Annotation) {
 }
 
 func (r *Report) declaration(step plan.Step) contract.Pos {
-	if r.contract == nil || r.contract.Topic(step.Topic) == nil {
+	if r.contract == nil || r.contract.Entry(step.Topic) == nil {
 		return contract.Pos{}
 	}
-	return r.contract.Topic(step.Topic).Pos
+	return r.contract.Entry(step.Topic).Pos
 }

@@ -76,13 +76,14 @@ type view struct {
 	Summary string
 	Remarks []remark
 
-	Trouble, Asides []storyView
-	StepCohorts     folded[cohortView]
-	Classes         []topicClass
-	Coverage        *coverageView
-	Disk            *diskView
-	States          []stateView
-	Readers, Notes  []string // of a probe
+	Trouble, Asides            []storyView
+	StepCohorts, ChangeCohorts folded[cohortView]
+	Approvals                  []string
+	Classes                    []topicClass
+	Coverage                   *coverageView
+	Disk                       *diskView
+	States                     []stateView
+	Readers, Notes             []string // of a probe
 }
 
 // HTML writes one page that needs no network, and reads in full without its script.
@@ -90,8 +91,9 @@ func HTML(w io.Writer, r *Report, style Style) error {
 	v := view{
 		Report: r, Policy: Policy(), Style: template.CSS(htmlStyle), Script: template.JS(htmlScript), Live: style.Live,
 		Made: r.made, Outcome: r.outcome(), Summary: Summary(r), Remarks: r.remarks(),
-		StepCohorts: cohortViews(cohorts(stepPairs(r.Steps)), math.MaxInt),
-		Classes:     r.topicClasses(), Coverage: r.coverage(), Disk: r.disk(), States: r.states(),
+		StepCohorts:   cohortViews(cohorts(stepPairs(r.Steps)), math.MaxInt),
+		ChangeCohorts: cohortViews(cohorts(changePairs(r.Changes)), math.MaxInt), Approvals: approvalLines(r.Steps),
+		Classes: r.topicClasses(), Coverage: r.coverage(), Disk: r.disk(), States: r.states(),
 	}
 	for _, s := range r.stories(math.MaxInt) {
 		if shown := (storyView{s, cohortViews(s.Cohorts, 6)}); s.Aside {

@@ -23,11 +23,13 @@ func Markdown(w io.Writer, r *Report, style Style) error {
 	}
 	stories := r.stories(3)
 	steps, figures := plain(style, func(p *page) { p.steps(r.Steps) }), r.figures(style)
+	changes := plain(style, func(p *page) { p.contractChanges(r.Changes) })
 	for ; ; limit /= 2 {
 		c := &comment{limit: limit}
 		c.verdict(r)
 		c.stories(stories, false)
 		c.listing(steps)
+		c.listing(changes)
 		c.listing(figures)
 		if r.checks() {
 			c.keysSet(r)

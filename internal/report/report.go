@@ -26,6 +26,7 @@ type Report struct {
 	Findings  []finding.Finding  `json:"findings"`
 	Topics    []Topic            `json:"topics"`
 	Steps     []plan.Step        `json:"steps,omitzero"`
+	Changes   []contract.Change  `json:"changes,omitzero"` // since the contract of plan --base
 	Drills    []outcome.Drill    `json:"drills,omitzero"`
 	Repair    *outcome.Repair    `json:"repair,omitempty"`
 	Probe     *outcome.Probe     `json:"probe,omitempty"`
@@ -50,11 +51,12 @@ type Report struct {
 
 // Scope says what the verdict is about.
 type Scope struct {
-	Cluster string   `json:"cluster"`
-	Env     []string `json:"env"`
-	Topics  int      `json:"topics"`
-	Groups  int      `json:"groups"`
-	Skipped []string `json:"skipped"`
+	Cluster  string   `json:"cluster"`
+	Env      []string `json:"env"`
+	Topics   int      `json:"topics"`
+	Families int      `json:"families,omitempty"`
+	Groups   int      `json:"groups"`
+	Skipped  []string `json:"skipped"`
 	// NotAsked has the rules that need something which was not given: a history or a source.
 	NotAsked []string `json:"not_asked,omitempty"`
 }
@@ -67,9 +69,12 @@ type Topic struct {
 
 // New makes the report on some findings. The snapshot is nil if no cluster was looked at.
 func New(command string, c *contract.Contract, s *cluster.Snapshot, sel rules.Selection, findings []finding.Finding, failOn finding.Level) *Report {
+	if s != nil {
+		c = c.Resolve(s)
+	}
 	r := &Report{
 		Schema: 1, Command: command, Verdict: finding.Decide(findings, failOn), FailOn: failOn,
-		Scope:    Scope{Env: append([]string{}, c.Envs...), Topics: len(c.Topics), Groups: len(c.Groups), Skipped: sel.Skipped(command)},
+		Scope:    Scope{Env: append([]string{}, c.Envs...), Topics: len(c.Topics) + len(c.Absent), Families: len(c.Families), Groups: len(c.Groups), Skipped: sel.Skipped(command, c)},
 		Findings: append([]finding.Finding{}, findings...),
 		Topics:   []Topic{},
 		made:     time.Now(), contract: c, rules: sel,

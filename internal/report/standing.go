@@ -69,8 +69,8 @@ func (r *Report) judged() (topics, groups []string) {
 		return nil, nil
 	}
 	passed := r.outcome() == finding.Pass
-	byTopic := r.rules.Only("topic", "config", "state", "drill", "probe").Judges(r.Command, r.contract)
-	for _, t := range r.contract.Topics {
+	byTopic := r.rules.Only("topic", "config", "state", "policy", "drill", "probe").Judges(r.Command, r.contract)
+	for _, t := range slices.Concat(r.contract.Topics, r.contract.Absent) {
 		seen := r.snapshot != nil && r.snapshot.Topic(t.Name).Exists.Known
 		switch r.Command {
 		case "lint":

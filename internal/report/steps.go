@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/check/plan"
 	"github.com/topicguard/topicguard/internal/model/topicconfig"
 )
@@ -37,13 +38,38 @@ func (p *page) steps(steps []plan.Step) {
 	p.line("", "Steps")
 	pairs := stepPairs(steps)
 	p.gathered(pairs, len(pairs)) // nobody should approve a step that was not shown
+	if lines := approvalLines(steps); lines != nil {
+		p.paragraph()
+		p.line("", "To release them in review, give each a reason and add this to the contract:")
+		for _, line := range lines {
+			p.write(phrase.Printable(line) + "\n") // not wrapped, so that it can be pasted
+		}
+	}
 }
+
+// approvalLines returns the section of a contract that would release the held steps, or nil.
+func approvalLines(steps []plan.Step) []string {
+	lines, listed := []string{"approvals:"}, map[string]bool{}
+	for _, step := range steps {
+		for _, entry := range step.Approve {
+			if !listed[entry] {
+				lines, listed[entry] = append(lines, "  - "+entry), true
+			}
+		}
+	}
+	if len(lines) == 1 {
+		return nil
+	}
+	return lines
+}
+
+func labelled(label, text string) string { return fmt.Sprintf("%-10s\t%s", label, text) }
 
 func stepPairs(steps []plan.Step) (pairs [][2]string) {
 	var remarks []string
 	for i, step := range steps {
 		add := func(label, text string) {
-			pairs = append(pairs, [2]string{step.Topic, fmt.Sprintf("%-10s\t%s", label, text)})
+			pairs = append(pairs, [2]string{step.Topic, labelled(label, text)})
 		}
 		add(state(step), describe(step))
 		for _, remark := range stepRemarks(step) {
@@ -52,7 +78,7 @@ func stepPairs(steps []plan.Step) (pairs [][2]string) {
 			}
 		}
 		// The keys of one topic share most of their remarks, so those follow the last key.
-		if next := i + 1; next < len(steps) && steps[next].Topic == step.Topic && steps[next].Action == step.Action {
+		if next := i + 1; next < len(steps) && steps[next].Topic == step.Topic && steps[next].Action.Request() == step.Action.Request() {
 			continue
 		}
 		for _, remark := range remarks {
@@ -65,10 +91,17 @@ func stepPairs(steps []plan.Step) (pairs [][2]string) {
 
 func stepRemarks(step plan.Step) (remarks []string) {
 	switch risks := plan.JoinRisks(step.Risks); {
+	case step.Key == topicconfig.MinInSync && (step.Waits == plan.WaitsForReplicas || step.Waits == plan.WaitsForSync):
+		remarks = append(remarks, fmt.Sprintf("%s waits for the replicas: %s.", step.Key, step.WhyHeld()), step.Remedy)
 	case step.Waits != "":
-		remarks = append(remarks, fmt.Sprintf("%s waits for the replicas: %s.", step.Key, step.WhyHeld()), step.Remedy())
+		remarks = append(remarks, fmt.Sprintf("Held whatever is allowed: %s.", step.Lacks), step.Remedy)
+		if step.Approve != nil {
+			remarks = append(remarks, fmt.Sprintf("It also needs --allow %s: %s.", risks, step.Reason))
+		}
 	case step.Held:
 		remarks = append(remarks, fmt.Sprintf("Held until --allow %s: %s.", risks, step.Reason))
+	case step.Approved != "":
+		remarks = append(remarks, fmt.Sprintf("Approved %s (%s): %s.", risks, step.Approved, step.Reason))
 	case risks != "":
 		remarks = append(remarks, fmt.Sprintf("Allowed %s: %s.", risks, step.Reason))
 	}
@@ -82,13 +115,14 @@ func stepRemarks(step plan.Step) (remarks []string) {
 }
 
 func describe(step plan.Step) string {
+	text := describeAction(step) + map[plan.Action]string{plan.Replicate: ", once the replicas are in sync", plan.Set: ", once min.insync.replicas is lower"}[step.After]
 	switch {
 	case !step.Foreign:
-		return describeAction(step)
+		return text
 	case step.Owner == "":
-		return describeAction(step) + ", on a topic that has no owner"
+		return text + ", on a topic that has no owner"
 	}
-	return describeAction(step) + ", on a topic that belongs to " + step.Owner
+	return text + ", on a topic that belongs to " + step.Owner
 }
 
 func describeAction(step plan.Step) string {
@@ -99,6 +133,14 @@ func describeAction(step plan.Step) string {
 		return "create with " + settings(step)
 	case step.Action == plan.Grow:
 		return fmt.Sprintf("grow from %s to %s partitions", step.From, step.To)
+	case step.Action == plan.Replicate:
+		return fmt.Sprintf("go from %s to %s replicas", step.From, step.To)
+	case step.Action == plan.Delete:
+		return "delete the topic"
+	case step.Action == plan.Unset && step.To == "":
+		return fmt.Sprintf("unset %s, from %s to the brokers' default", step.Key, topicconfig.Human(step.Key, step.From))
+	case step.Action == plan.Unset:
+		return fmt.Sprintf("unset %s, from %s to the brokers' default of %s", step.Key, topicconfig.Human(step.Key, step.From), topicconfig.Human(step.Key, step.To))
 	case step.Pin:
 		return fmt.Sprintf("set %s to %s, which it only inherited", step.Key, topicconfig.Human(step.Key, step.To))
 	}
@@ -126,7 +168,7 @@ func settings(step plan.Step) string {
 func StepLine(step plan.Step) string {
 	text := state(step) + ": " + describe(step)
 	if step.Waits != "" {
-		text += "; it waits for the replicas: " + step.WhyHeld()
+		text += "; it waits, since " + step.WhyHeld()
 	} else if step.Held {
 		text += fmt.Sprintf("; it needs `apply --allow %s`: %s", plan.JoinRisks(step.Risks), step.Reason)
 	}

@@ -60,6 +60,9 @@ func stepCounts(r *Report) []string {
 
 func scope(r *Report) string {
 	text := phrase.Count(r.Scope.Topics, "topic")
+	if r.Command == "lint" && r.Scope.Families > 0 {
+		text += " and " + phrase.Count(r.Scope.Families, "family")
+	}
 	if r.Migration != nil {
 		text = r.Command + " " + r.Migration.Name
 	} else if r.Scope.Groups > 0 && !slices.Contains([]string{"plan", "apply", "drill", "repair", "probe"}, r.Command) {

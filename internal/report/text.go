@@ -13,6 +13,7 @@ import (
 // Text writes the report for a person, with the verdict last, where a terminal leaves the eye.
 func Text(w io.Writer, r *Report, style Style) error {
 	p := newPage(w, style)
+	p.contractChanges(r.Changes)
 	p.steps(r.Steps)
 	p.repair(r.Repair)
 	p.drills(r.Drills)

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A Cluster is three KRaft nodes, each a broker and a controller. A node's id is its index.
+// A Cluster is three KRaft nodes, each a broker in a rack of its own and a controller. A node's id is its index.
 type Cluster struct {
 	Nodes [3]*Kafka
 
@@ -21,7 +21,8 @@ type Cluster struct {
 // Failover takes seconds, and yet a node on a busy machine is not taken for dead.
 // Controllers sign in, since only a super user may vote before the ACLs are loaded.
 // Transactions are not verified, so that a test can leave one hanging.
-const clusterSettings = `node.id=%d
+const clusterSettings = `node.id=%[1]d
+broker.rack=rack-%[1]d
 controller.quorum.voters=%s
 listeners={listeners},PEERS://%s
 advertised.listeners={advertised},CONTROLLER://%s,PEERS://%s

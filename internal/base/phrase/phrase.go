@@ -21,7 +21,9 @@ func Number[N ~int | ~int32 | ~int64](n N) string {
 
 // Count writes "1 topic" or "2 topics".
 func Count[N ~int | ~int32 | ~int64](n N, noun string) string {
-	if n != 1 {
+	if stem, ok := strings.CutSuffix(noun, "family"); ok && n != 1 {
+		noun = stem + "families"
+	} else if n != 1 {
 		noun += "s"
 	}
 	return Number(n) + " " + noun

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +21,7 @@ func applyCommand(c *contract.Contract, risks []Risk, topics []string) string {
 	if risks != nil {
 		command += " --allow " + JoinRisks(risks)
 	}
-	if len(topics) <= mostNamed || c.Narrowed() {
+	if len(topics) <= mostNamed || c.Narrowed() || slices.Contains(risks, DeleteTopic) {
 		for _, topic := range topics {
 			command += " --topic " + topic
 		}
@@ -35,9 +34,15 @@ func applyCommand(c *contract.Contract, risks []Risk, topics []string) string {
 
 // Release says what to do about a held step, with a command for the given topics.
 func (s Step) Release(c *contract.Contract, topics ...string) string {
-	command := applyCommand(c, s.Risks, topics)
+	risks := slices.Clone(s.Risks)
+	for _, risk := range s.follows {
+		if !slices.Contains(risks, risk) {
+			risks = append(risks, risk)
+		}
+	}
+	command := applyCommand(c, risks, topics)
 	if s.Waits != "" {
-		return s.Remedy() + " Then run " + command + "."
+		return s.Remedy + " Then run " + command + "."
 	}
 	advice := "If that is acceptable, run " + command + "."
 	for _, reset := range s.Resets {
@@ -46,25 +51,19 @@ func (s Step) Release(c *contract.Contract, topics ...string) string {
 	return advice
 }
 
-// Remedy says how a waiting step gets its replicas.
-func (s Step) Remedy() string {
-	if s.Waits == WaitsForSync {
-		return "Bring back the brokers whose replicas are out of sync."
-	}
-	return fmt.Sprintf("Give the topic at least %s replicas with kafka-reassign-partitions, or declare a lower %s.", s.To, s.Key)
-}
-
 // A check does not measure topics, so it can only say when apply holds a step.
 var heldWhen = map[Risk]string{
 	DataLoss:     "Apply holds this change if it can lose records, and `topicguard plan` says which.",
 	KeyRemap:     "Apply holds this growth if the topic has records, since it moves keys to other partitions.",
 	StreamsReset: "Apply holds this growth, since a Kafka Streams app dies of it and needs a reset.",
+	MoveReplicas: "Apply holds this change, since it moves data between brokers.",
+	DeleteTopic:  "Apply holds the deletion, since it cannot be undone.",
 }
 
 func (s Step) warning() string {
 	var sentences []string
 	if s.Waits != "" {
-		sentences = append(sentences, "Apply holds this change, since acks=all writes could fail with so few replicas.")
+		sentences = append(sentences, "Apply holds this change, since "+s.Lacks+".")
 	}
 	for _, risk := range s.Risks {
 		sentences = append(sentences, heldWhen[risk])
@@ -81,8 +80,9 @@ func Advise(c *contract.Contract, s *cluster.Snapshot, findings []finding.Findin
 	if rules.WrongCluster(c, s.ID) != nil {
 		s = cluster.New() // a guard may still report what it saw before the cluster changed
 	}
+	c = c.Resolve(s)
 	steps, streams := Make(c, s, findings, now), FindStreams(c, s)
-	Hold(c, s, steps, Evidence{Streams: streams}, nil, now)
+	Hold(c, s, steps, Evidence{Streams: streams, Preview: true}, Terms{}, now)
 	held := heldFixes(c, steps)
 	// A check reads only the declared groups, and does not always list the topics.
 	mayMissStreams := len(streams.Partitions) > 0 || !s.Listing.Whole
@@ -92,16 +92,18 @@ func Advise(c *contract.Contract, s *cluster.Snapshot, findings []finding.Findin
 		if !f.RunsApply {
 			continue
 		}
-		id := ID{Set, f.Topic, f.Key}
-		if f.Rule == rules.TopicPartitions {
-			id.Action = Grow
-		}
+		id := ID{cmp.Or(actionFor[f.Rule], Set), f.Topic, f.Key}
 		f.Fix = cmp.Or(held[id].text, strings.ReplaceAll(f.Fix, rules.ApplyCommand, applyCommand(c, nil, nil)))
 		if id.Action == Grow && mayMissStreams && !slices.Contains(held[id].risks, StreamsReset) {
 			f.Fix += " If a Kafka Streams app with state reads the topic, apply also needs `--allow streams-reset`, and says what a reset takes."
 		}
 	}
 	return findings
+}
+
+// actionFor has the step that removes a rule's finding, where that is no Set.
+var actionFor = map[string]Action{
+	rules.TopicMissing: Create, rules.TopicPartitions: Grow, rules.TopicReplicas: Replicate, rules.TopicPresent: Delete, rules.ConfigSet: Unset,
 }
 
 // A heldFix is the advice for a held step, and the risks that it names.

@@ -28,7 +28,7 @@ func byTopic(c *contract.Contract, s *cluster.Snapshot, steps []Step) iter.Seq[c
 			for n < len(steps) && steps[n].Topic == name {
 				n++
 			}
-			if !yield(change{declared: c.Topic(name), seen: s.Topic(name), steps: steps[:n]}) {
+			if !yield(change{declared: c.Entry(name), seen: s.Topic(name), steps: steps[:n]}) {
 				return
 			}
 			steps = steps[n:]
@@ -38,8 +38,14 @@ func byTopic(c *contract.Contract, s *cluster.Snapshot, steps []Step) iter.Seq[c
 
 func (ch change) isEmpty() bool { return ch.data.Records.Known && ch.data.Records.Value == 0 }
 
-func (ch change) grows() bool {
-	return slices.ContainsFunc(ch.steps, func(s Step) bool { return s.Action == Grow })
+func (ch change) grows() bool { return ch.find(Grow) != nil }
+
+// find returns the first step of a kind, or nil.
+func (ch change) find(action Action) *Step {
+	if i := slices.IndexFunc(ch.steps, func(s Step) bool { return s.Action == action }); i >= 0 {
+		return &ch.steps[i]
+	}
+	return nil
 }
 
 // set returns the step that gives a key another value, or nil.
@@ -52,10 +58,14 @@ func (ch change) set(key string) *Step {
 
 // after returns a key's value once the steps are taken.
 func (ch change) after(key string) cluster.Fact[string] {
-	if step := ch.set(key); step != nil {
+	switch step := ch.set(key); {
+	case step == nil:
+		return ch.seen.Value(key)
+	case step.isBlind():
+		return cluster.Unknown[string]("the value that it falls back to is not known")
+	default:
 		return cluster.Known(step.To)
 	}
-	return ch.seen.Value(key)
 }
 
 // mayCompact reports whether the cleaner may work on the topic once the steps are taken.
@@ -78,7 +88,12 @@ func (ch change) mayHaveReplicas(fits func(int) bool) bool {
 	return !ch.seen.ReplicaCount.Known || fits(ch.seen.ReplicaCount.Value)
 }
 
-func (s Step) changesValue() bool { return s.Action == Set && !s.Pin }
+func (s Step) changesValue() bool {
+	return s.Action == Set && !s.Pin || s.Action == Unset && (s.isBlind() || !topicconfig.Equal(s.Key, s.From, s.To))
+}
+
+// isBlind reports whether the step unsets a key whose fallback is not known.
+func (s Step) isBlind() bool { return s.Action == Unset && s.To == "" }
 
 // falls reports whether the step lowers a number, or may. A negative limit is no limit.
 func (s Step) falls() bool {

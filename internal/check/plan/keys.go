@@ -81,16 +81,30 @@ var effects = map[string]effect{
 // losses says what the topic's config steps could destroy.
 func (ch change) losses() []string {
 	var losses []string
-	for _, step := range ch.steps {
-		judge := effects[step.Key].loss
-		if judge == nil || !step.changesValue() {
-			continue
-		}
-		if loss := judge(ch, step); loss != "" {
-			losses = append(losses, loss)
-		}
+	for _, step := range ch.lossySteps() {
+		losses = append(losses, ch.lossOf(*step))
 	}
 	return losses
+}
+
+func (ch change) lossySteps() (steps []*Step) {
+	for i := range ch.steps {
+		if ch.lossOf(ch.steps[i]) != "" {
+			steps = append(steps, &ch.steps[i])
+		}
+	}
+	return steps
+}
+
+func (ch change) lossOf(step Step) string {
+	switch judge := effects[step.Key].loss; {
+	case judge == nil, !step.changesValue():
+		return ""
+	case step.isBlind():
+		return step.Key + " falls back to a default that the brokers do not show, and that may lose records"
+	default:
+		return judge(ch, step)
+	}
 }
 
 // noteOn says what a reader should know of a config step that is no reason to hold it.

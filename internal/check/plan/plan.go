@@ -20,7 +20,7 @@ func Make(c *contract.Contract, s *cluster.Snapshot, findings []finding.Finding,
 	var steps []Step
 	waivers := rules.IndexWaivers(c)
 	for _, f := range findings {
-		t := c.Topic(f.Topic)
+		t := c.Entry(f.Topic)
 		if t == nil || f.Level == finding.Unknown || f.Level == finding.Waived {
 			continue
 		}
@@ -33,6 +33,14 @@ func Make(c *contract.Contract, s *cluster.Snapshot, findings []finding.Finding,
 			if step.Partitions.From < step.Partitions.To {
 				step.Action = Grow
 			}
+		case rules.TopicReplicas:
+			if f.Level == finding.Error {
+				step.Action, step.Replicas = Replicate, t.Replicas.Value
+			}
+		case rules.TopicPresent:
+			step.Action, step.TopicID = Delete, s.Topic(t.Name).ID
+		case rules.ConfigSet:
+			step.Action = Unset
 		case rules.ConfigDrift:
 			step.Action = Set
 		case rules.ConfigInherited:
@@ -74,7 +82,7 @@ func Readers(c *contract.Contract, s *cluster.Snapshot) map[string][]string {
 	readers := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
 		g := s.Groups[name]
-		if !g.Present() || g.Idle() || !g.Readable() || g.Kind == cluster.Consumer {
+		if !g.Present() || g.Idle() || g.Kind != cluster.Classic && g.Kind != cluster.KindUnknown {
 			continue
 		}
 		var topics []string

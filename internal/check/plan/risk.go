@@ -3,21 +3,27 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
+	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/model/topicconfig"
 )
 
 // Evidence is what risks are judged by, beyond the snapshot.
 type Evidence struct {
 	// Data has what ToMeasure asked for. A topic without an entry may hold anything.
-	Data    map[string]cluster.Data
-	Streams Streams
+	Data     map[string]cluster.Data
+	Streams  Streams
+	Uses     map[string]cluster.Use // of the topics to delete
+	Layout   cluster.Layout         // if replicas are to move
+	Defaults cluster.Defaults       // if a policy bounds a topic that is to be created
+	// Preview says that no step will be taken, and that the cluster was not asked what they would meet.
+	Preview bool
 }
 
 // ToMeasure returns the topics whose steps depend on what they hold, each with the limits that it would have.
@@ -31,24 +37,43 @@ func ToMeasure(c *contract.Contract, s *cluster.Snapshot, steps []Step) map[stri
 	return topics
 }
 
-// Hold marks the risky steps, and holds those with a risk that is not allowed.
-// It also holds a step that must wait for replicas, which nothing allows.
-func Hold(c *contract.Contract, s *cluster.Snapshot, steps []Step, e Evidence, allow []Risk, now time.Time) {
+// Terms are what the user has said of one run.
+type Terms struct {
+	Allow Allowed
+	Rules rules.Selection // for the policies
+	// MovesNeedAllow keeps an approval from starting a move of replicas, in a caller that must not block for hours.
+	MovesNeedAllow bool
+}
+
+// Hold marks the risky steps, and holds those with a risk that is neither allowed nor approved.
+// It also holds a step that has an Obstacle. It returns the breaches of policies for which it has held any.
+func Hold(c *contract.Contract, s *cluster.Snapshot, steps []Step, e Evidence, t Terms, now time.Time) (breaches []finding.Finding) {
+	var placer *Placer
+	if !e.Preview {
+		placer = NewPlacer(s.Racks, e.Layout)
+	}
 	for ch := range byTopic(c, s, steps) {
 		ch.data, ch.now = e.Data[ch.declared.Name], now
+		var moves []Move
 		for i := range ch.steps {
-			step := &ch.steps[i]
-			switch step.Action {
-			case Set:
+			switch step := &ch.steps[i]; step.Action {
+			case Set, Unset:
 				ch.judgeSet(step)
 			case Grow:
 				ch.judgeGrowth(step)
 				e.Streams.judgeGrowth(step)
 				ch.judgeLateReaders(step)
+			case Replicate:
+				moves = ch.judgeReplicate(step, placer)
+			case Delete:
+				ch.judgeDelete(step, e)
 			}
-			step.Held = step.Waits != "" || slices.ContainsFunc(step.Risks, func(r Risk) bool { return !slices.Contains(allow, r) })
+			ch.release(c, &ch.steps[i], t)
 		}
+		breaches = append(breaches, ch.holdForPolicies(c, s, e, moves, t.Rules)...)
+		ch.orderMinISR()
 	}
+	return breaches
 }
 
 func (ch change) judgeSet(step *Step) {
@@ -56,27 +81,9 @@ func (ch change) judgeSet(step *Step) {
 	if losses := ch.losses(); len(losses) > 0 && !ch.isEmpty() {
 		step.addRisk(DataLoss, ch.holds()+strings.Join(losses, "; "))
 	}
-	if !step.changesValue() {
-		return
+	if step.changesValue() && !step.isBlind() {
+		step.AddNote(ch.noteOn(*step))
 	}
-	step.AddNote(ch.noteOn(*step))
-	if step.Key == topicconfig.MinInSync && step.rises() {
-		step.Waits = ch.missingReplicas(step.To)
-	}
-}
-
-// missingReplicas says what the topic lacks to meet a min.insync.replicas, or "".
-func (ch change) missingReplicas(value string) Wait {
-	need, _ := topicconfig.Int(value)
-	replicas := ch.seen.FewestReplicas()
-	isBehind := func(p cluster.Partition) bool { return int64(len(p.InSync)) < need }
-	switch {
-	case replicas.Known && int64(replicas.Value) < need:
-		return WaitsForReplicas
-	case slices.ContainsFunc(ch.seen.Partitions, isBehind):
-		return WaitsForSync
-	}
-	return ""
 }
 
 func (ch change) judgeGrowth(step *Step) {

@@ -68,7 +68,7 @@ func TestWhichStepsAreHeld(t *testing.T) {
 			c.steps[i].Topic = "t"
 		}
 		all, s := &contract.Contract{Topics: []*contract.Topic{declared}}, &cluster.Snapshot{Topics: map[string]*cluster.Topic{"t": seen}}
-		Hold(all, s, c.steps, Evidence{Data: map[string]cluster.Data{"t": data}}, nil, now)
+		Hold(all, s, c.steps, Evidence{Data: map[string]cluster.Data{"t": data}}, Terms{}, now)
 		risk, reason, held := strings.Cut(c.want, ": ")
 		if got := c.steps[0]; got.Held != held || string(got.Risk) != risk || !strings.HasSuffix(got.Reason, reason) {
 			t.Errorf("%s: %+v", name, got)
@@ -84,7 +84,7 @@ func TestALowerRetentionIsHeldWhereTheSizeLimitMayUncoverOldRecords(t *testing.T
 		s := &cluster.Snapshot{Topics: map[string]*cluster.Topic{"t": {Config: map[string]cluster.Setting{"retention.bytes": {Value: "100"}}}}}
 		data := cluster.Data{Records: cluster.Known[int64](9), Expired: cluster.Known[int64](0), Bytes: cluster.Known([]int64{size})}
 		steps := []Step{{Action: Set, Topic: "t", Key: "retention.ms", From: "-1", To: "5"}}
-		Hold(&contract.Contract{Topics: []*contract.Topic{{Name: "t"}}}, s, steps, Evidence{Data: map[string]cluster.Data{"t": data}}, nil, time.Now())
+		Hold(&contract.Contract{Topics: []*contract.Topic{{Name: "t"}}}, s, steps, Evidence{Data: map[string]cluster.Data{"t": data}}, Terms{}, time.Now())
 		if steps[0].Held != held {
 			t.Errorf("with %d bytes: %+v", size, steps[0])
 		}
@@ -100,7 +100,7 @@ func TestAHigherMinimumWaitsForReplicasWhateverIsAllowed(t *testing.T) {
 		healthy := cluster.Partition{Replicas: []int32{1, 2, 3}, InSync: []int32{1, 2, 3}}
 		s := &cluster.Snapshot{Topics: map[string]*cluster.Topic{"t": {ReplicaCount: cluster.Known(3), Partitions: []cluster.Partition{healthy, p}}}}
 		steps := []Step{{Action: Set, Topic: "t", Key: "min.insync.replicas", From: "1", To: "2"}}
-		Hold(&contract.Contract{Topics: []*contract.Topic{{Name: "t"}}}, s, steps, Evidence{}, Risks, time.Now())
+		Hold(&contract.Contract{Topics: []*contract.Topic{{Name: "t"}}}, s, steps, Evidence{}, Terms{Allow: Allow(DataLoss, KeyRemap, StreamsReset)}, time.Now())
 		if steps[0].Waits != want || steps[0].Held != (want != "") {
 			t.Errorf("want %q, got %+v", want, steps[0])
 		}

@@ -3,57 +3,23 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/topicguard/topicguard/internal/check/rules"
 )
 
-// An Action is a kind of step. None deletes a topic, a partition or a config.
+// An Action is a kind of step.
 type Action string
 
 // The actions.
 const (
-	Create Action = "create"
-	Grow   Action = "grow"
-	Set    Action = "set"
+	Create    Action = "create"
+	Grow      Action = "grow"
+	Set       Action = "set"
+	Unset     Action = "unset"
+	Replicate Action = "replicate" // raise or lower the replica count
+	Delete    Action = "delete"
 )
-
-// A Risk is a harm that a step may do. It holds the step until it is allowed.
-type Risk string
-
-// The risks.
-const (
-	DataLoss     Risk = "data-loss"
-	KeyRemap     Risk = "key-remap"
-	StreamsReset Risk = "streams-reset"
-)
-
-// Risks are all that --allow takes.
-var Risks = []Risk{DataLoss, KeyRemap, StreamsReset}
-
-// JoinRisks writes risks as --allow takes them.
-func JoinRisks(risks []Risk) string {
-	names := make([]string, len(risks))
-	for i, risk := range risks {
-		names[i] = string(risk)
-	}
-	return strings.Join(names, ",")
-}
-
-// ParseRisks reads the names of risks. Its error names the flag or option that they were given to.
-func ParseRisks(option string, names []string) ([]Risk, error) {
-	var risks []Risk
-	for _, name := range names {
-		risk := Risk(strings.TrimSpace(name))
-		if !slices.Contains(Risks, risk) {
-			return nil, fmt.Errorf("%s takes %s, %s and %s, not %q", option, DataLoss, KeyRemap, StreamsReset, name)
-		}
-		risks = append(risks, risk)
-	}
-	return risks, nil
-}
 
 // A Status is what became of a step.
 type Status string
@@ -68,8 +34,8 @@ const (
 	Refused   Status = "refused"
 )
 
-// A Step is one change. For a Set, From and To are the config's values, which Kafka keeps as text.
-// For Create and Grow they only show Partitions to a reader.
+// A Step is one change. For a Set, From and To are the config's values, which Kafka keeps as text. For an Unset,
+// To is the value that the key falls back to, if that is known. For the other actions they only show a count to a reader.
 type Step struct {
 	Action Action `json:"action"`
 	Topic  string `json:"topic"`
@@ -80,7 +46,8 @@ type Step struct {
 	Status Status `json:"status"`
 
 	Partitions Counts            `json:"-"`                  // for Create and Grow
-	Replicas   int               `json:"replicas,omitempty"` // for Create
+	Replicas   int               `json:"replicas,omitempty"` // for Create and Replicate
+	TopicID    string            `json:"-"`                  // for Delete
 	Config     map[string]string `json:"config,omitempty"`   // for Create
 	// Pin marks a Set that changes no value: it stops one from being inherited.
 	Pin bool `json:"pin,omitempty"`
@@ -93,8 +60,15 @@ type Step struct {
 	Risks  []Risk  `json:"risks,omitempty"`
 	Reason string  `json:"reason,omitempty"` // what the risks are
 	Resets []Reset `json:"resets,omitempty"`
-	// Waits is what a higher min.insync.replicas is held for. No --allow releases it.
-	Waits Wait `json:"waits,omitempty"`
+	// Approve has the entries under `approvals` that would release a held step, and Approved the reason of the one that did.
+	Approve  []string `json:"approve,omitempty"`
+	Approved string   `json:"approved,omitempty"`
+	Obstacle
+	// After is the kind of the topic's step that must be done before this one is sent.
+	After Action `json:"after,omitempty"`
+
+	// follows has the risks of the held step for which this one waits.
+	follows []Risk
 
 	Groups []string `json:"groups,omitempty"` // live classic groups that growth leaves blind for a while
 	Note   string   `json:"note,omitempty"`
@@ -103,13 +77,28 @@ type Step struct {
 // Counts are a topic's partitions before and after a step. A Create whose To is 0 takes the broker's default.
 type Counts struct{ From, To int }
 
-// A Wait is what a topic lacks for a higher min.insync.replicas.
+// An Obstacle holds a step whatever is allowed. The zero value is none.
+type Obstacle struct {
+	Waits Wait `json:"waits,omitempty"`
+	// Lacks says what is missing, and Remedy how to get it.
+	Lacks  string `json:"lacks,omitempty"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// A Wait is the kind of an Obstacle.
 type Wait string
 
 // What a step can wait for.
 const (
-	WaitsForReplicas Wait = "replicas"
-	WaitsForSync     Wait = "in-sync-replicas"
+	WaitsForReplicas     Wait = "replicas"
+	WaitsForSync         Wait = "in-sync-replicas"
+	WaitsForBrokers      Wait = "brokers"
+	WaitsForReassignment Wait = "reassignment"
+	WaitsForDisk         Wait = "disk"
+	WaitsForMinISR       Wait = "min-isr"
+	WaitsForPolicy       Wait = "policy"
+	WaitsForDisuse       Wait = "disuse"
+	WaitsForAnswer       Wait = "answer" // of a broker, to a question that decides whether the step is safe
 )
 
 // A Reset is what a Kafka Streams app needs after a growth.
@@ -134,6 +123,12 @@ func (s Step) Rule() string {
 		return rules.TopicMissing
 	case s.Action == Grow:
 		return rules.TopicPartitions
+	case s.Action == Replicate:
+		return rules.TopicReplicas
+	case s.Action == Delete:
+		return rules.TopicPresent
+	case s.Action == Unset:
+		return rules.ConfigSet
 	case s.Pin:
 		return rules.ConfigInherited
 	}
@@ -141,15 +136,24 @@ func (s Step) Rule() string {
 }
 
 // WhyHeld says what the step waits for, and what its risks are.
-func (s Step) WhyHeld() string {
-	const harm = ", so acks=all writes could fail"
-	switch s.Waits {
-	case WaitsForReplicas:
-		return joinClauses("the topic has fewer than "+s.To+" replicas"+harm, s.Reason)
-	case WaitsForSync:
-		return joinClauses("a partition has fewer than "+s.To+" replicas in sync"+harm, s.Reason)
+func (s Step) WhyHeld() string { return joinClauses(s.Lacks, s.Reason) }
+
+// Request returns the kind of request that takes the step. A topic's keys are set and unset in one.
+func (a Action) Request() Action {
+	if a == Unset {
+		return Set
 	}
-	return s.Reason
+	return a
+}
+
+// AddsPartitions reports whether consumers must find new partitions after the step.
+func (s Step) AddsPartitions() bool { return s.Action == Create || s.Action == Grow }
+
+// block keeps the first obstacle that is found.
+func (s *Step) block(o Obstacle) {
+	if s.Waits == "" && o.Waits != "" {
+		s.Obstacle, s.Held = o, true
+	}
 }
 
 // AddNote adds a remark to the step.

@@ -25,7 +25,6 @@ type Streams struct {
 // A StreamsApp is one application.id, which is also its group's id.
 type StreamsApp struct {
 	ID       string
-	Kind     cluster.Kind
 	Internal []string
 	Reads    []string
 	// Gap is why it may read other topics.
@@ -55,7 +54,7 @@ func FindStreams(c *contract.Contract, s *cluster.Snapshot) Streams {
 	}
 	for _, id := range slices.Sorted(maps.Keys(internal)) {
 		g := s.Group(id)
-		app := StreamsApp{ID: id, Kind: g.Kind, Internal: internal[id], Reads: topicsRead(c.Group(id), g)}
+		app := StreamsApp{ID: id, Internal: internal[id], Reads: topicsRead(c.Group(id), g)}
 		if s.Groups[id] != nil {
 			app.Gap = g.Exists.Why
 		}
@@ -79,7 +78,7 @@ func appOf(c *contract.Contract, s *cluster.Snapshot, topic string) string {
 
 // mayBeStreams is false for a group whose members are plain consumers. Streams names its consumers after its threads.
 func mayBeStreams(g *cluster.Group) bool {
-	return len(g.Members) == 0 || slices.ContainsFunc(g.Members, func(m cluster.Member) bool {
+	return g.Streams != nil || len(g.Members) == 0 || slices.ContainsFunc(g.Members, func(m cluster.Member) bool {
 		return strings.Contains(m.ClientID+m.ID, "-StreamThread-")
 	})
 }
@@ -88,6 +87,9 @@ func topicsRead(declared *contract.Group, g *cluster.Group) []string {
 	topics := slices.Collect(maps.Keys(g.Positions))
 	if declared != nil {
 		topics = append(topics, declared.Topics...)
+	}
+	if g.Streams != nil {
+		topics = append(topics, g.Streams.Sources...)
 	}
 	for _, m := range g.Members {
 		topics = slices.AppendSeq(append(topics, m.Subscribed...), maps.Keys(m.Assigned))

@@ -38,7 +38,7 @@ var groupOutOfRange = &Rule{
 		"kafka-consumer-groups does not show where a log starts, so its saved output shows only a commit past the end.",
 }
 
-func hasTopics(g *contract.Group) bool { return len(g.Topics) > 0 }
+func hasTopics(g *contract.Group) bool { return len(g.Topics)+len(g.Patterns) > 0 }
 
 // whyNoPositions is the reason that a group's place in some partition of a topic is not known, or "".
 func whyNoPositions(topic *cluster.Topic, seen *cluster.Group, name string) string {
@@ -132,8 +132,6 @@ func checkCommitted(j *judge, g *contract.Group, seen *cluster.Group) {
 		}
 		switch gap := whyNoPositions(j.snapshot.Topic(topic), seen, topic); {
 		case j.snapshot.Topic(topic).Absent(), g.StartsAtEnd && anyCommit:
-		case seen.Kind == cluster.Share:
-			j.unknown(g.Pos, f, WhyNotJudged(seen.Kind))
 		case f.Partitions != nil && g.StartsAtEnd:
 			f.Fix = "Check again once the group has committed a new record."
 			j.unknown(g.Pos, f, "the group starts at the end of the log and has not committed yet, so nothing shows that it reads the topic")
@@ -148,7 +146,7 @@ func checkCommitted(j *judge, g *contract.Group, seen *cluster.Group) {
 func neverCommitted(f finding.Finding, seen *cluster.Group) finding.Finding {
 	f.Cause = causeNeverCommitted
 	f.Message = fmt.Sprintf("the group has no commit in %s of %s, where records wait", phrase.Partitions(f.Partitions), f.Topic)
-	if seen.Kind == "connect" {
+	if seen.Kind == cluster.Connect {
 		f.Message += "; it is the group of Kafka Connect's workers"
 		f.Fix = "Declare the sink connector's own group, connect-NAME, in its place."
 	}

@@ -43,8 +43,9 @@ var configRules = []*Rule{
 		reads: configs, check: eachTopic(checkOverrides),
 		Holds: "The topic has no override that the contract lacks, replication throttles aside.",
 		Why:   "Nobody reviews the setting, and it is lost when the topic is next created.",
-		Fix:   "Declare it, or remove it with `kafka-configs --alter --delete-config`. topicguard removes no config.",
+		Fix:   "Declare it under `config`, or list it under `unset` and apply that.",
 	},
+	configSet,
 	configInvalid,
 	configUnknownKey,
 }
@@ -150,7 +151,8 @@ func checkOverrides(j *judge, t *contract.Topic, seen *cluster.Topic) {
 		if setting.Origin != cluster.OnTopic {
 			continue
 		}
-		if _, declared := t.Config[key]; !declared && !topicconfig.IsThrottle(key) {
+		_, declared := t.Config[key]
+		if _, unset := t.Unset[key]; !declared && (!unset || !j.selected.Has(ConfigSet)) && !topicconfig.IsThrottle(key) {
 			extra = append(extra, key)
 		}
 	}

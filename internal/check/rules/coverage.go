@@ -43,7 +43,7 @@ func holding(g *contract.Group, topic string, s *cluster.Snapshot) Holding {
 	case seen.Absent():
 		h.Level, h.Note = finding.Error, "the group does not exist"
 	case !seen.Readable():
-		h.Level, h.Note = finding.Unknown, "it is a "+string(seen.Kind)+" group"
+		h.Level, h.Note = finding.Unknown, WhyNotJudged(seen.Kind)
 	default:
 		checkHeld(j, g, seen, topic)
 	}

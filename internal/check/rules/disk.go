@@ -133,6 +133,9 @@ func (j *judge) declaredLoad() *Load {
 		load.Where = "each of " + phrase.Count(brokers.Value, "broker")
 	}
 	for _, t := range j.contract.Topics {
+		if t.IsSample {
+			continue
+		}
 		gap := func(string) {
 			f := about(t, "it does not declare partitions and retention.bytes, so only `check` can bound it"+notSummed)
 			f.Level, f.Fix = finding.Warning, "Declare both."

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -53,11 +54,14 @@ var groupRules = []*Rule{
 			{ID: "not-subscribed", Fix: "Subscribe the consumers to the topic, or take it out of the group's topics in the contract."},
 			{ID: "stale-metadata", Fix: "Restart the group's consumers, or wait out their metadata.max.age.ms. " +
 				"But with auto.offset.reset=latest, which is the default, they would skip the records that wait there: " + resetOffsets + " first."},
+			{ID: "not-ready", Fix: "Read the app's log, in which the broker says what it lacks: a source topic, or topics whose partitions match."},
 			{ID: CauseRebalancing, Fix: "Find the member that keeps joining and leaving, or is slow to give up its partitions, and stop it."},
 		},
-		Notes: "It is judged from members' assignments, never from committed offsets. A group that is rebalancing is unknown, " +
-			"and so is a share, streams or Connect worker group. A crashed member keeps its partitions until its session times out.",
+		Notes: "It is judged from members' assignments, never from committed offsets. In a streams group a member holds the partitions of its active tasks. " +
+			"A group that is rebalancing is unknown, and so is that of Connect's workers if it is declared with topics. A crashed member keeps its partitions until its session times out.",
 	},
+	groupJoin,
+	groupInternal,
 	groupOutOfRange,
 	groupLag,
 	{
@@ -109,7 +113,7 @@ func eachGroup(check func(*judge, *contract.Group, *cluster.Group), applies func
 			case seen.Absent() && j.selected.Has(GroupMissing):
 			case seen.Absent():
 				j.unknown(g.Pos, aboutGroup(g, "", ""), "the group does not exist")
-			case !seen.Readable():
+			case !seen.Readable() && hasTopics(g):
 				j.unknown(g.Pos, aboutGroup(g, "", ""), WhyNotJudged(seen.Kind))
 			default:
 				check(j, g, seen)
@@ -120,7 +124,10 @@ func eachGroup(check func(*judge, *contract.Group, *cluster.Group), applies func
 
 // WhyNotJudged is the reason that a group of another kind is unknown.
 func WhyNotJudged(kind cluster.Kind) string {
-	return fmt.Sprintf("it is a %s group, and only consumer groups can be judged", kind)
+	if kind == cluster.Connect {
+		return "it is the group in which Kafka Connect's workers share out their connectors, so it holds no partitions"
+	}
+	return fmt.Sprintf("its members speak the protocol %s, and not that of consumers, so it holds no partitions", kind)
 }
 
 func checkCoverage(j *judge, g *contract.Group, seen *cluster.Group) {
@@ -182,10 +189,12 @@ func unassigned(f finding.Finding, seen *cluster.Group, held map[int32]bool) fin
 	switch {
 	case seen.Idle():
 		f.Cause, f.Message = "no-members", f.Message+": the group has no members"
+	case seen.State == cluster.NotReady:
+		f.Cause, f.Message = "not-ready", f.Message+": the broker gives the app no tasks, since its topics do not fit its topology"
 	case unsubscribed(seen, f.Topic) && len(held) == 0:
 		f.Cause, f.Message = "not-subscribed", f.Message+": no member subscribes to it"
-	case seen.Kind == cluster.Consumer:
-		f.Message += "; a KIP-848 group is given new partitions within a heartbeat or two"
+	case seen.Kind != cluster.Classic && seen.Kind != cluster.KindUnknown:
+		f.Message += "; a " + strings.Replace(string(seen.Kind), "consumer", "KIP-848", 1) + " group is given new partitions within a heartbeat or two"
 		f.Fix = "Check again in a few seconds, or use --wait. If it lasts, see that the consumers subscribe to the topic."
 	case seen.Outgrown(f.Topic, len(held)+len(f.Partitions)):
 		f.Cause, f.Message = "stale-metadata", f.Message+"; "+ClassicDelay

@@ -16,14 +16,16 @@ type judge struct {
 	selected Selection
 	now      time.Time
 
+	others []*contract.Topic // the undeclared topics, once a policy has asked
+
 	rule     *Rule
 	findings []finding.Finding
 }
 
 // Lint judges the contract alone, on its declared values.
 func Lint(c *contract.Contract, sel Selection, now time.Time) []finding.Finding {
-	j := &judge{contract: c, selected: sel, now: now}
-	for _, j.rule = range All() {
+	j := &judge{contract: c.WithSamples(), selected: sel, now: now}
+	for _, j.rule = range For(c) {
 		if j.rule.lint != nil && sel.Has(j.rule.ID) {
 			j.rule.lint(j)
 		}
@@ -42,9 +44,10 @@ func Check(c *contract.Contract, s *cluster.Snapshot, sel Selection, now time.Ti
 	if refusal := WrongCluster(c, s.ID); refusal != nil {
 		return refusal
 	}
+	c = c.Resolve(s)
 	j := &judge{contract: c, snapshot: s, selected: sel, now: now}
-	for _, j.rule = range All() {
-		if j.rule.check != nil && sel.Has(j.rule.ID) && j.rule.appliesTo(c) {
+	for _, j.rule = range For(c) {
+		if j.rule.check != nil && (sel.Has(j.rule.ID) || j.cannotSkip()) && j.rule.appliesTo(c) {
 			j.rule.check(j)
 		}
 	}

@@ -2,6 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -21,7 +23,7 @@ var configInvalid = &Rule{
 }
 
 var configUnknownKey = &Rule{
-	ID: "config/unknown-key", Level: finding.Warning, applies: someTopic(hasConfig),
+	ID: "config/unknown-key", Level: finding.Warning, applies: someTopic(func(t *contract.Topic) bool { return hasConfig(t) || hasUnset(t) }),
 	reads: configs, lint: checkKeys, check: checkKeys,
 	Holds: "Every declared key is one of Apache Kafka's, or one that the broker reports.",
 	Why:   "Apache Kafka refuses a topic with a key that it does not know.",
@@ -62,7 +64,7 @@ func checkKeys(j *judge) {
 }
 
 func checkKeysOf(j *judge, t *contract.Topic, messages map[string]string) {
-	for _, key := range t.Keys() {
+	for _, key := range append(t.Keys(), slices.Sorted(maps.Keys(t.Unset))...) {
 		if topicconfig.IsKnown(key) {
 			continue
 		}

@@ -38,9 +38,14 @@ func checkNames(j *judge) {
 	fold := func(name string) string { return strings.ReplaceAll(name, ".", "_") }
 	spellings := map[string][]string{}
 	for _, name := range slices.Concat(j.contract.Declared, j.undeclared()) {
-		spellings[fold(name)] = append(spellings[fold(name)], name)
+		if !j.contract.IsAbsent(name) || j.snapshot != nil && j.snapshot.Topic(name).Present() {
+			spellings[fold(name)] = append(spellings[fold(name)], name)
+		}
 	}
 	for _, t := range j.contract.Topics {
+		if t.IsSample {
+			continue
+		}
 		others := slices.DeleteFunc(slices.Clone(spellings[fold(t.Name)]), func(name string) bool { return name == t.Name })
 		if !legalName.MatchString(t.Name) || t.Name == "." || t.Name == ".." {
 			j.add(t.Pos, about(t, "the name is not legal"))

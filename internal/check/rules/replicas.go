@@ -13,13 +13,19 @@ import (
 
 var reassigning = Cause{ID: "reassigning", Fix: "Wait for it to end, and start no other. `kafka-reassign-partitions --list` shows what is left."}
 
+var unfinishedMove = Cause{
+	ID: "unfinished-move",
+	Fix: "If no apply is running, run `topicguard apply --allow move-replicas`. It finishes the move, and puts the earlier throttles back. " +
+		"It needs Delete on " + cluster.MoveTopic + ".",
+}
+
 var topicReplicas = &Rule{
-	ID: TopicReplicas, Level: finding.Error, applies: someTopic(hasReplicas), stages: Planning,
-	reads: topics | reassignments, check: eachTopic(checkReplicas, hasReplicas),
+	ID: TopicReplicas, Level: finding.Error, applies: someTopic(hasReplicas), stages: Planning, runsApply: true,
+	reads: topics | reassignments, check: checkAllReplicas,
 	Holds:  "The topic has the declared replication factor.",
 	Why:    "The count decides how many brokers can be lost without losing records.",
-	Fix:    "Move replicas with kafka-reassign-partitions, or correct the contract. topicguard does not move data.",
-	Causes: []Cause{reassigning},
+	Fix:    runApply,
+	Causes: []Cause{reassigning, stepHeld, stepRefused, unfinishedMove},
 	Notes:  "Every partition that is shown is held to it. A reassignment that will end at the declared count is a warning.",
 }
 
@@ -30,6 +36,16 @@ var topicMinISR = &Rule{
 	Holds: "min.insync.replicas is at most the replica count.",
 	Why:   "Kafka accepts the setting, then refuses every write with acks=all or, in newer versions, quietly requires fewer replicas.",
 	Fix:   "Lower min.insync.replicas on the topic, or give it more replicas.",
+}
+
+func checkAllReplicas(j *judge) {
+	eachTopic(checkReplicas, hasReplicas)(j)
+	if j.snapshot.Topic(cluster.MoveTopic).Present() {
+		j.add(contract.Pos{}, finding.Finding{
+			Level: finding.Warning, Cause: unfinishedMove.ID, Topic: cluster.MoveTopic,
+			Message: "an apply is moving replicas, or was stopped while it did, and its throttles may be in place",
+		})
+	}
 }
 
 func checkReplicas(j *judge, t *contract.Topic, seen *cluster.Topic) {

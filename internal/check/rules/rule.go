@@ -38,6 +38,8 @@ type Rule struct {
 	runsApply bool
 	// housekeeping marks a rule that says nothing of the cluster. A run that is left with only such rules is refused.
 	housekeeping bool
+	// askedFor marks a rule that only some field of the contract asks for. Without that, skipping it leaves nothing out.
+	askedFor bool
 }
 
 // ApplyCommand is how a Fix names apply. A check replaces it with the call that the contract and the risks need.
@@ -45,12 +47,14 @@ const ApplyCommand = "`topicguard apply`"
 
 func (r *Rule) appliesTo(c *contract.Contract) bool { return r.applies == nil || r.applies(c) }
 
-func anyTopic(c *contract.Contract) bool { return len(c.Topics) > 0 }
+func anyTopic(c *contract.Contract) bool { return len(c.Topics)+len(c.Families) > 0 }
 
 func anyGroup(c *contract.Contract) bool { return len(c.Groups) > 0 }
 
 func someTopic(fits func(*contract.Topic) bool) func(*contract.Contract) bool {
-	return func(c *contract.Contract) bool { return slices.ContainsFunc(c.Topics, fits) }
+	return func(c *contract.Contract) bool {
+		return slices.ContainsFunc(c.Topics, fits) || slices.ContainsFunc(c.Families, func(f *contract.Family) bool { return fits(f.Sample) })
+	}
 }
 
 func someGroup(fits func(*contract.Group) bool) func(*contract.Contract) bool {
@@ -85,6 +89,10 @@ const (
 	commits          // of every group that declares its topics
 	commitsIfNoJoins // of groups with `expect: offsets`
 	backlogs         // of groups with a `max_lag`
+	absentTopics
+	joinedTopics
+	internalTopics // of Kafka Streams apps
+	coveredTopics  // all that a policy is for, with configs if it has any
 )
 
 // Area returns the part of the id before the slash.
@@ -110,6 +118,7 @@ func (r *Rule) New(at contract.Pos, f finding.Finding) finding.Finding {
 // Unknown is the finding for a rule that could not be judged.
 func (r *Rule) Unknown(at contract.Pos, f finding.Finding, cause string) finding.Finding {
 	f.Level, f.Stakes, f.Cause, f.Message = finding.Unknown, r.Level, cause, "not judged: "+cause
+	f.Lasting = f.Lasting || isLasting(cause)
 	if f.Fix == "" {
 		f.Fix = nextStep(cause)
 		f.RunsApply = f.Fix == createStep
@@ -119,11 +128,22 @@ func (r *Rule) Unknown(at contract.Pos, f finding.Finding, cause string) finding
 
 // All returns every rule, in the order of reports.
 func All() []*Rule {
-	return slices.Concat([]*Rule{clusterID}, topicRules, configRules, groupRules, clusterRules, stateRules, drillRules, copyRules, rehearseRules, probeRules, migrateRules, waiverRules)
+	return slices.Concat([]*Rule{clusterID}, familyRules, topicRules, configRules, groupRules, clusterRules, stateRules, []*Rule{anyPolicy},
+		drillRules, copyRules, rehearseRules, probeRules, migrateRules, waiverRules)
+}
+
+// For returns the rules of a contract: all, with one for each of its policies in the place of policy/NAME.
+func For(c *contract.Contract) []*Rule {
+	all := All()
+	at := slices.Index(all, anyPolicy)
+	return slices.Concat(all[:at], policyRules(c), all[at+1:])
 }
 
 // Find returns the rule with an id.
 func Find(id string) (*Rule, error) {
+	if IsPolicy(id) {
+		return policyWithID(id), nil
+	}
 	var ids []string
 	for _, r := range All() {
 		if r.ID == id {
@@ -146,6 +166,10 @@ func Must(id string) *Rule {
 // The ids that other packages act on.
 const (
 	ClusterID          = "cluster/id"
+	FamilyEmpty        = "family/empty"
+	TopicPresent       = "topic/present"
+	ConfigSet          = "config/set"
+	GroupJoin          = "group/join"
 	TopicMissing       = "topic/missing"
 	TopicPartitions    = "topic/partitions"
 	TopicReplicas      = "topic/replicas"

@@ -184,9 +184,11 @@ func TestLint(t *testing.T) {
 }
 
 func TestNothingKnownNeverPasses(t *testing.T) {
-	c := parse(t, "cluster: {id: c, disk: 1GiB}\ntopics: {t: {partitions: 1, replicas: 1, config: {retention.ms: 1}, state: {tombstones: {downtime: 1h}}}}\n"+reader)
-	needNoCluster := []string{TopicName, ConfigInvalid, "config/unknown-key", "waiver/unused"}
-	for _, r := range All() {
+	c := parse(t, "cluster: {id: c, disk: 1GiB}\ntopics: {t: {partitions: 1, replicas: 1, config: {retention.ms: 1}, unset: [segment.ms], "+
+		"state: {tombstones: {downtime: 1h}}}, old: {absent: true}}\ngroups: {g: {topics: [t], max_lag: 10, joins: [[t, u]]}}\n"+
+		"families: {'a.*': {}}\npolicies: {p: {replicas: {min: 1}}}")
+	needNoCluster := []string{TopicName, ConfigInvalid, "config/unknown-key", "waiver/unused", "family/conflict"}
+	for _, r := range For(c) {
 		if r.check == nil || slices.Contains(needNoCluster, r.ID) {
 			continue
 		}

@@ -7,23 +7,25 @@ import (
 
 	"github.com/topicguard/topicguard/internal/base/phrase"
 	"github.com/topicguard/topicguard/internal/contract"
-	"github.com/topicguard/topicguard/internal/model/cluster"
 )
 
 // A Selection is the rules that a run judges. The zero value has them all.
 type Selection struct {
-	left  map[string]bool
+	left map[string]bool
+	// drops made left. They are kept for policies, whose ids only a contract knows.
+	drops []func(*Rule) bool
 	named []string // what --only was given
+	given []string // and --skip too
 }
 
 // Select reads --only and --skip, which take rule ids and areas.
 func Select(only, skip []string) (Selection, error) {
 	for _, name := range slices.Concat(only, skip) {
-		if err := checkName(name); err != nil {
+		if err := checkName(name, nil); err != nil {
 			return Selection{}, err
 		}
 	}
-	s := Selection{named: only}.Skip(skip...)
+	s := Selection{named: only, given: slices.Concat(only, skip)}.Skip(skip...)
 	if len(only) > 0 {
 		s = s.Only(only...)
 	}
@@ -34,9 +36,17 @@ func (r *Rule) matches(name string) bool { return name == r.Area() || contract.M
 
 func (r *Rule) namedIn(names []string) bool { return slices.ContainsFunc(names, r.matches) }
 
-func checkName(name string) error {
+// checkName takes any policy's name where there are none to hold it to: they may be in a file that this run lacks.
+func checkName(name string, policies []string) error {
+	if IsPolicy(name) && policies == nil {
+		return nil
+	}
+	all := All()
+	for _, policy := range policies {
+		all = append(all, policyWithID(policyArea+policy))
+	}
 	var names []string
-	for _, r := range All() {
+	for _, r := range all {
 		if r.matches(name) {
 			return nil
 		}
@@ -45,8 +55,24 @@ func checkName(name string) error {
 	return fmt.Errorf("there is no rule or area %q%s", name, phrase.Suggest(name, names))
 }
 
+// CheckPolicies refuses a selection that names a policy which the contract lacks.
+func (s Selection) CheckPolicies(c *contract.Contract) error {
+	for _, name := range s.given {
+		if err := checkName(name, append([]string{}, c.PolicyNames...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Has reports whether the rule is judged.
-func (s Selection) Has(id string) bool { return !s.left[id] }
+func (s Selection) Has(id string) bool {
+	if !IsPolicy(id) {
+		return !s.left[id]
+	}
+	r := policyWithID(id)
+	return !slices.ContainsFunc(s.drops, func(drop func(*Rule) bool) bool { return drop(r) })
+}
 
 // Only narrows the selection to some rule ids and areas.
 func (s Selection) Only(names ...string) Selection {
@@ -71,7 +97,7 @@ func (s Selection) NotIn(stages Stage) Selection {
 // Applying returns the ids of the selected rules for which a contract has anything to judge.
 func (s Selection) Applying(c *contract.Contract) []string {
 	var ids []string
-	for _, r := range All() {
+	for _, r := range For(c) {
 		if s.Has(r.ID) && r.appliesTo(c) {
 			ids = append(ids, r.ID)
 		}
@@ -80,7 +106,7 @@ func (s Selection) Applying(c *contract.Contract) []string {
 }
 
 func (s Selection) without(drop func(*Rule) bool) Selection {
-	out := Selection{left: map[string]bool{}, named: s.named}
+	out := Selection{left: map[string]bool{}, drops: append(slices.Clip(s.drops), drop), named: s.named, given: s.given}
 	maps.Copy(out.left, s.left)
 	for _, r := range All() {
 		if drop(r) {
@@ -91,8 +117,8 @@ func (s Selection) without(drop func(*Rule) bool) Selection {
 }
 
 // Skipped names what a command leaves out: an area where that is all of it, else single rules.
-func (s Selection) Skipped(command string) []string {
-	rules := slices.DeleteFunc(All(), func(r *Rule) bool { return !r.judgedBy(command) })
+func (s Selection) Skipped(command string, c *contract.Contract) []string {
+	rules := slices.DeleteFunc(For(c), func(r *Rule) bool { return !r.judgedBy(command) || r.askedFor && !r.appliesTo(c) })
 	partly := map[string]bool{}
 	for _, r := range rules {
 		partly[r.Area()] = partly[r.Area()] || s.Has(r.ID)
@@ -112,42 +138,5 @@ func (s Selection) Skipped(command string) []string {
 
 // Judges reports whether a command would judge anything in the contract.
 func (s Selection) Judges(command string, c *contract.Contract) bool {
-	return slices.ContainsFunc(All(), func(r *Rule) bool { return r.judgedBy(command) && s.Has(r.ID) && r.appliesTo(c) })
-}
-
-// Query says what must be read to judge the contract by the selected rules.
-func (s Selection) Query(c *contract.Contract) cluster.Query {
-	var need reads
-	for _, r := range All() {
-		if s.Has(r.ID) && r.appliesTo(c) {
-			need |= r.reads
-		}
-	}
-	q := cluster.Query{AllTopics: need&listing != 0 && !c.Narrowed(), Brokers: need&brokers != 0, Offsets: map[string][]string{}}
-	q.MaxLag, q.Replicas = map[string]int64{}, map[string]int{}
-	for _, t := range c.Topics {
-		if need&(topics|configs) != 0 {
-			q.Topics = append(q.Topics, t.Name)
-		}
-		if need&reassignments != 0 && hasReplicas(t) {
-			q.Replicas[t.Name] = t.Replicas.Value
-		}
-		if need&configs != 0 {
-			q.Configs = append(q.Configs, t.Name)
-		}
-	}
-	for _, g := range c.Groups {
-		if need&groups != 0 {
-			q.Groups, q.Topics = append(q.Groups, g.Name), append(q.Topics, g.Topics...)
-		}
-		if need&backlogs != 0 && hasMaxLag(g) {
-			q.Offsets[g.Name], q.MaxLag[g.Name] = g.Topics, g.MaxLag.Value
-		}
-		if hasTopics(g) && (need&commits != 0 || need&commitsIfNoJoins != 0 && g.Expect == contract.Offsets) {
-			q.Offsets[g.Name] = g.Topics
-		}
-	}
-	slices.Sort(q.Topics)
-	q.Topics = slices.Compact(q.Topics)
-	return q
+	return slices.ContainsFunc(For(c), func(r *Rule) bool { return r.judgedBy(command) && s.Has(r.ID) && r.appliesTo(c) })
 }

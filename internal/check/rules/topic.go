@@ -29,7 +29,7 @@ var topicRules = []*Rule{
 		Holds: "The topic exists.",
 		Why:   "The first client to name it will fail, or will have it auto-created with the broker's defaults.",
 		Fix:   runApply,
-		Causes: []Cause{stepRefused, {ID: CauseRecreated, Fix: "Its records are gone. Find what deleted it in the controller's log, and publish them again. " +
+		Causes: []Cause{stepHeld, stepRefused, {ID: CauseRecreated, Fix: "Its records are gone. Find what deleted it in the controller's log, and publish them again. " +
 			"watch shows this for an hour, or until it is restarted."}},
 	},
 	{
@@ -44,6 +44,7 @@ var topicRules = []*Rule{
 		},
 	},
 	topicReplicas,
+	topicPresent,
 	topicOffline,
 	topicUnwritable,
 	topicUnderReplicated,

@@ -18,7 +18,8 @@ var nextSteps = []struct{ words, step string }{
 	{"no answer in time", "Run again with a longer --timeout. If that does not help, look for a broker that is down or overloaded."},
 	{"the topic does not exist", createStep},
 	{"the group does not exist", "Start the consumer, or correct the group's id."},
-	{"only consumer groups can be judged", "Take the group out of the contract, or declare the consumer group that does the reading."},
+	{"Kafka Connect's workers", "Declare the sink connector's own group, connect-NAME, in its place. Or leave out its topics, to check only that workers run."},
+	{"holds no partitions", "Take the group out of the contract, or declare the consumer group that does the reading."},
 	{"transaction", "Let the producer commit or abort, and run again. `kafka-transactions find-hanging` shows a transaction that will never end."},
 	{"the broker hides the value", "Waive the rule for this key: no client can read a sensitive value."},
 	{"the broker does not report", "Waive the rule for this key: the broker does not have it."},
@@ -28,6 +29,11 @@ var nextSteps = []struct{ words, step string }{
 const createStep = "Create the topic with " + ApplyCommand + ", or correct its name."
 
 const savedStep = "Save the output that is lacking, whole, as docs/saved-output.md shows. Or check the cluster itself with --bootstrap-server."
+
+// isLasting reports whether asking again would give the same reason.
+func isLasting(reason string) bool {
+	return strings.Contains(reason, "holds no partitions") || strings.Contains(reason, "the broker hides the value")
+}
 
 // nextStep says what to do about something that could not be judged. It never advises a change to records.
 func nextStep(reason string) string {

@@ -29,8 +29,11 @@ func init() { waiverRules[0].lint, waiverRules[0].check = checkWaivers, checkWai
 // CheckWaivers refuses a waiver that names no rule, or no cause of its rule.
 func CheckWaivers(c *contract.Contract) error {
 	for _, w := range c.Waivers {
-		if err := checkName(w.Rule); err != nil {
+		if err := checkName(w.Rule, c.PolicyNames); err != nil {
 			return fmt.Errorf("%s: %w", w.Pos, err)
+		}
+		if IsPolicy(w.Rule) && !Waivable(c, w.Rule) {
+			return fmt.Errorf("%s: %s is not waivable", w.Pos, w.Rule)
 		}
 		if err := checkCause(w); err != nil {
 			return fmt.Errorf("%s: %w", w.Pos, err)
@@ -46,7 +49,7 @@ func checkCause(w contract.Waiver) error {
 	var ids []string
 	for _, r := range All() {
 		for _, c := range r.Causes {
-			if r.matches(w.Rule) {
+			if r.matches(w.Rule) || r == anyPolicy && IsPolicy(w.Rule) {
 				ids = append(ids, c.ID)
 			}
 		}
@@ -70,7 +73,7 @@ func Waive(c *contract.Contract, findings []finding.Finding, now time.Time) []fi
 }
 
 func excuses(c *contract.Contract, w contract.Waiver, f finding.Finding) bool {
-	if f.Rule == ClusterID || f.IsUnwaivable() {
+	if !Waivable(c, f.Rule) || f.IsUnwaivable() {
 		return false
 	}
 	fits := func(glob, value string, match func(glob, name string) bool) bool {
@@ -115,12 +118,17 @@ func checkWaivers(j *judge) {
 		}
 	}
 	sawAll := j.snapshot != nil && !j.contract.Narrowed()
-	unjudged := slices.DeleteFunc(All(), func(r *Rule) bool { return r.check != nil && j.selected.Has(r.ID) && !unknown[r.ID] })
+	unjudged := slices.DeleteFunc(For(j.contract), func(r *Rule) bool { return r.check != nil && j.selected.Has(r.ID) && !unknown[r.ID] })
 	for i, w := range j.contract.Waivers {
 		if w.Expired(j.now) {
 			j.add(w.Pos, finding.Finding{Cause: "expired", Message: fmt.Sprintf("the waiver of %s at %s ended on %s", w.Rule, w.Pos, w.Until.Format(time.DateOnly))})
-		} else if sawAll && !used[i] && !slices.ContainsFunc(unjudged, func(r *Rule) bool { return r.matches(w.Rule) }) {
+		} else if sawAll && !used[i] && !forOtherPolicy(j.contract, w) && !slices.ContainsFunc(unjudged, func(r *Rule) bool { return r.matches(w.Rule) }) {
 			j.add(w.Pos, finding.Finding{Cause: CauseUnused, Message: fmt.Sprintf("the waiver of %s at %s excuses nothing", w.Rule, w.Pos)})
 		}
 	}
+}
+
+// forOtherPolicy finds the waiver of a policy that is for another environment, or in a file that this run lacks.
+func forOtherPolicy(c *contract.Contract, w contract.Waiver) bool {
+	return IsPolicy(w.Rule) && !slices.ContainsFunc(policyRules(c), func(r *Rule) bool { return r.matches(w.Rule) })
 }

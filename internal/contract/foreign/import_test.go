@@ -107,7 +107,7 @@ func FuzzImport(f *testing.F) {
 		if err != nil || strings.Contains(outline(c, nil), "(invalid)") {
 			return
 		}
-		text, err := contract.Draft(c.Topics, c.Groups)
+		text, err := contract.Draft(c.Topics, c.Groups, contract.Surveyed{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -47,6 +47,9 @@ func (e *evidence) merge() *cluster.Snapshot {
 	for _, saved := range e.snapshots {
 		brokers = append(brokers, brokerView{saved.AutoCreate, saved.DefaultPartitions})
 		s.AskedCommits = s.AskedCommits || saved.AskedCommits
+		if s.Racks == nil {
+			s.Racks = saved.Racks
+		}
 		s.NoCoordinator = reason(s.NoCoordinator, saved.NoCoordinator)
 		if s.Taken.IsZero() || !saved.Taken.IsZero() && saved.Taken.Before(s.Taken) {
 			s.Taken = saved.Taken

@@ -57,6 +57,9 @@ func mergeGroup(views []*groupView) *cluster.Group {
 	}
 	g.Kind = agree(views, "", func(v *groupView) cluster.Fact[cluster.Kind] { return shown(v.Kind) }).Value
 	g.MemberCount = agree(views, whyNoMembers, func(v *groupView) cluster.Fact[int] { return v.MemberCount })
+	for _, v := range views {
+		g.Streams = cmp.Or(g.Streams, v.Streams)
+	}
 	mergePositions(g, views)
 	if !mergeState(g, views) || !mergeOwners(g, views) {
 		g.State, g.Members, g.Unheld = "", nil, nil

@@ -12,7 +12,12 @@ import (
 
 var (
 	topicDefaults  = topicconfig.Defaults()
-	brokerDefaults = map[string]string{"auto.create.topics.enable": "true", "num.partitions": "1", "default.replication.factor": "1"}
+	brokerDefaults = map[string]string{
+		"auto.create.topics.enable": "true", "num.partitions": "1", "default.replication.factor": "1",
+		"log.cleanup.policy": "delete", "log.retention.hours": "168", "log.retention.bytes": "-1", "log.segment.bytes": "1073741824", "log.roll.hours": "168",
+		"log.cleaner.delete.retention.ms": "86400000", "log.cleaner.min.compaction.lag.ms": "0", "log.message.timestamp.type": "CreateTime",
+		"message.max.bytes": "1048588", "min.insync.replicas": "1", "unclean.leader.election.enable": "false", "compression.type": "producer",
+	}
 )
 
 // describeConfigs answers in kfake's place, which knows ten defaults and gets some of them wrong.

@@ -1,18 +1,19 @@
 package cluster
 
+import "slices"
+
 // A Kind is the protocol that a group speaks.
 type Kind string
 
-// The kinds whose assignments can be read. Any other is kept under Kafka's own
-// name for it: share, streams, connect.
+// The kinds of group. Any other is kept under Kafka's own name for it.
 const (
-	KindUnknown Kind = "" // saved output seldom shows it
-	Classic     Kind = "classic"
-	Consumer    Kind = "consumer" // KIP-848
+	KindUnknown  Kind = "" // saved output seldom shows it
+	Classic      Kind = "classic"
+	Consumer     Kind = "consumer" // KIP-848
+	Share        Kind = "share"    // KIP-932; it acknowledges records, and commits no offsets
+	StreamsGroup Kind = "streams"  // KIP-1071; without that, a Kafka Streams app's group is classic
+	Connect      Kind = "connect"  // Kafka Connect's workers, which share out connectors and not partitions
 )
-
-// Share is the kind of group that keeps no committed offsets.
-const Share Kind = "share"
 
 // A Group is what is known of one consumer group.
 type Group struct {
@@ -31,6 +32,8 @@ type Group struct {
 	// without an entry was not read, for the reason in WhyNoPositions.
 	Positions      map[string]map[int32]Position `json:"positions,omitempty"`
 	WhyNoPositions string                        `json:"why_no_positions,omitempty"`
+	// Streams is set for a Kafka Streams app, under either protocol.
+	Streams *StreamsApp `json:"streams,omitempty"`
 }
 
 // A Member is one consumer in a group.
@@ -80,13 +83,16 @@ func (g *Group) Idle() bool { return g.Absent() || g.MemberCount.Known && g.Memb
 
 // Readable reports whether the group is of a kind that assigns partitions as consumers do.
 func (g *Group) Readable() bool {
-	return g.Kind == KindUnknown || g.Kind == Classic || g.Kind == Consumer
+	return g.Kind == KindUnknown || g.Kind == Classic || g.Kind == Consumer || g.Kind == Share || g.Kind == StreamsGroup
 }
+
+// NotReady is the state of a streams group whose topics do not fit its topology. No member has a task meanwhile.
+const NotReady = "NotReady"
 
 // Rebalancing reports whether assignments are changing hands. A classic group
 // shows none at all meanwhile.
 func (g *Group) Rebalancing() bool {
-	return g.State != "" && g.State != "Stable" && g.State != "Empty" && g.State != "Dead"
+	return g.State != "" && g.State != "Stable" && g.State != "Empty" && g.State != "Dead" && g.State != NotReady
 }
 
 // Outgrown reports whether the group holds just the first of so many partitions, as one does that missed a growth.
@@ -109,4 +115,15 @@ func (g *Group) Held(topic string) map[int32]bool {
 		}
 	}
 	return held
+}
+
+// ShowsReads reports whether the members show all that they read. Those of a classic group do not while it rebalances.
+func (g *Group) ShowsReads() bool { return g.Readable() && g.Assignments.Whole && !g.Rebalancing() }
+
+// Reads reports whether a member subscribes to a topic or holds a partition of it, or the app keeps its state there.
+func (g *Group) Reads(topic string) bool {
+	if g.Streams != nil && slices.ContainsFunc(g.Streams.Internal, func(t InternalTopic) bool { return t.Name == topic }) {
+		return true
+	}
+	return slices.ContainsFunc(g.Members, func(m Member) bool { return len(m.Assigned[topic]) > 0 || slices.Contains(m.Subscribed, topic) })
 }

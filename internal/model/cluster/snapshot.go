@@ -19,6 +19,9 @@ type Snapshot struct {
 	// DefaultPartitions is that broker's num.partitions.
 	DefaultPartitions Fact[int] `json:"default_partitions,omitzero"`
 
+	// Racks has each live broker's rack, or "" for one that has none. It is nil where the brokers were not shown.
+	Racks map[int32]string `json:"racks,omitempty"`
+
 	Topics map[string]*Topic `json:"topics,omitempty"`
 	// Listing is whole when Topics has every topic that the credentials may
 	// see. Kafka hides the others silently, so it never proves a topic absent.
@@ -67,7 +70,12 @@ type Query struct {
 	// Replicas has the declared counts. Where a topic has another, a reassignment may be the reason.
 	Replicas map[string]int
 	Brokers  bool // the brokers' auto-creation settings
+	// Internal asks for the internal topics of those Groups that are Kafka Streams apps.
+	Internal bool
 }
+
+// MoveTopic is where apply keeps what it must put back after moving replicas. It exists only during a move.
+const MoveTopic = "_topicguard-move"
 
 // Gap returns one reason why a reading of a whole cluster is incomplete, or "".
 func (s *Snapshot) Gap() string {

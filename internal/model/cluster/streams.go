@@ -5,8 +5,23 @@ import (
 	"strings"
 )
 
-// StreamsGroup is the kind of a Kafka Streams app's group under KIP-1071. Without that, its group is classic.
-const StreamsGroup Kind = "streams"
+// A StreamsApp is what a group shows of a Kafka Streams app.
+type StreamsApp struct {
+	// Sources are the topics that its topology reads. Only a streams group shows them.
+	Sources  []string        `json:"sources,omitempty"`
+	Internal []InternalTopic `json:"internal,omitempty"`
+	// Listed is whole when Internal has every internal topic.
+	Listed Extent `json:"listed,omitzero"`
+}
+
+// An InternalTopic is a changelog or a repartition topic. A classic group shows only its name.
+type InternalTopic struct {
+	Name      string `json:"name"`
+	Changelog bool   `json:"changelog,omitempty"`
+	// Partitions and Config are what the app expects, as far as it says.
+	Partitions int               `json:"partitions,omitempty"`
+	Config     map[string]string `json:"config,omitempty"`
+}
 
 // The last two are those of a foreign-key join.
 var streamsSuffixes = []string{"-changelog", "-repartition", "-subscription-registration-topic", "-subscription-response-topic"}

@@ -87,6 +87,19 @@ func (t *Topic) FewestReplicas() Fact[int] {
 	return fewest
 }
 
+// FinalReplicas returns the fewest and the most replicas that a partition has once any reassignment is done.
+func (t *Topic) FinalReplicas() (fewest, most Fact[int]) {
+	fewest, most = t.ReplicaCount, t.ReplicaCount
+	for i, p := range t.Partitions {
+		n := len(p.Replicas) - len(p.Removing)
+		if i == 0 {
+			fewest, most = Known(n), Known(n)
+		}
+		fewest.Value, most.Value = min(fewest.Value, n), max(most.Value, n)
+	}
+	return fewest, most
+}
+
 // Value returns a key's effective value.
 func (t *Topic) Value(key string) Fact[string] {
 	s, ok := t.Config[key]

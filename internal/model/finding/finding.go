@@ -60,6 +60,8 @@ type Finding struct {
 	Stakes Level `json:"-"`
 	// RunsApply says that the Fix is to run `topicguard apply`.
 	RunsApply bool `json:"-"`
+	// Lasting says that only a change to the contract can end it, so that nothing waits for it.
+	Lasting bool `json:"-"`
 }
 
 // An Example points at one key. The key and its values are there only if they were asked for.

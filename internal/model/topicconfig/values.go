@@ -3,6 +3,7 @@ package topicconfig
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,6 +124,35 @@ func Equal(name, a, b string) bool {
 func Int(value string) (int64, bool) {
 	n, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
 	return n, err == nil
+}
+
+// Amount reads a value as a number to compare. Unlimited is above every other.
+func Amount(name, value string) (*big.Float, bool) {
+	n, ok := new(big.Float).SetPrec(64).SetString(strings.TrimSpace(value))
+	if ok && n.Sign() < 0 && slices.Contains([]string{Retention, RetentionBytes, LocalRetention, LocalBytes}, name) {
+		n.SetInf(false)
+	}
+	return n, ok
+}
+
+// Follows returns the key whose value a key has taken over, as the local retention does with -2, or "".
+func Follows(name, value string) string {
+	if value != "-2" {
+		return ""
+	}
+	return map[string]string{LocalRetention: Retention, LocalBytes: RetentionBytes}[name]
+}
+
+// Less reports whether both values are numbers, and the first is the smaller.
+func Less(name, a, b string) bool {
+	x, isX := Int(a)
+	y, isY := Int(b)
+	if isX && isY && x >= 0 && y >= 0 {
+		return x < y
+	}
+	first, isFirst := Amount(name, a)
+	second, isSecond := Amount(name, b)
+	return isFirst && isSecond && first.Cmp(second) < 0
 }
 
 // Compacts reports whether a cleanup.policy includes compaction.

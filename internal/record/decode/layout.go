@@ -57,3 +57,15 @@ func Path(field string) []string { return parsePath(field) }
 
 // Number returns the one spelling of a decimal number, if the text is one.
 func Number(text []byte) ([]byte, bool) { return appendNumber(nil, text) }
+
+// RowJSON returns the row within a value's frame and envelope, or nil. It is valid until the next call.
+func (v *Values) RowJSON(raw []byte) []byte {
+	if !v.format.Structured() {
+		return nil
+	}
+	p, err := v.open(raw)
+	if err != nil {
+		return nil
+	}
+	return p.json
+}

@@ -4,6 +4,7 @@ package onepage
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -32,6 +33,9 @@ func Markdown(c *contract.Contract, t *contract.Topic, h *history.History, now t
 	if strings.TrimSpace(t.Description) != "" {
 		p.paragraph(text(t.Description))
 	}
+	if t.IsSample {
+		p.paragraph("This is a family. The page holds for every topic whose name matches.")
+	}
 	p.settings()
 	if t.State != nil {
 		p.meaning()
@@ -57,6 +61,14 @@ func (p *page) settings() {
 		}
 		rows = append(rows, []string{code(key), text(value)})
 	}
+	for _, key := range slices.Sorted(maps.Keys(p.t.Unset)) {
+		rows = append(rows, []string{code(key), "unset, so the brokers' default"})
+	}
+	for _, policy := range p.c.Policies {
+		if p.c.Covers(policy, p.t) {
+			rows = append(rows, []string{"Policy", text(policy.Name)})
+		}
+	}
 	p.table([]string{"Setting", "Declared"}, rows)
 }
 
@@ -71,7 +83,7 @@ func (p *page) consumers() {
 	p.heading(2, "Consumers")
 	var rows [][]string
 	for _, g := range p.c.Groups {
-		if slices.Contains(g.Topics, p.t.Name) {
+		if g.MayRead(p.t) {
 			rows = append(rows, []string{text(g.Name), text(cmp.Or(g.Owner, unstated)), string(g.Expect), number(g.MaxLag)})
 		}
 	}

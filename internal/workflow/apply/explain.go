@@ -11,6 +11,7 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
 	"github.com/topicguard/topicguard/internal/model/finding"
+	"github.com/topicguard/topicguard/internal/workflow/apply/move"
 )
 
 // explained rewrites each finding that has a step, since "run apply" is no
@@ -32,6 +33,9 @@ func (r Result) explained(c *contract.Contract, errs map[plan.ID]error, taken fu
 			f.Fix = step.Release(c, step.Topic)
 		case taken(step):
 			continue
+		case step.After != "" && step.Status != plan.Sent:
+			f.Message += "; the change waits for the topic's " + string(step.After) + " step"
+			f.Fix = "Follow the advice on that step, and run again."
 		case step.Pin && step.Status == plan.Sent:
 			f.Message += "; the broker accepted the key, and still reports it as inherited"
 			f.Fix = "Nothing: some brokers report a value that equals their default so."
@@ -47,6 +51,10 @@ func (r Result) explained(c *contract.Contract, errs map[plan.ID]error, taken fu
 
 // failed turns the finding of a step that went wrong into an error that quotes the broker.
 func failed(c *contract.Contract, f finding.Finding, err error) finding.Finding {
+	if stopped, is := errors.AsType[move.Stopped](err); is {
+		f.Level, f.Cause, f.Message, f.Fix = finding.Error, "unfinished-move", f.Message+"; "+stopped.Why, stopped.Remedy
+		return f
+	}
 	var refusal *kafka.Refusal
 	if f.Level = finding.Error; !errors.As(err, &refusal) || kafka.Transient(err) {
 		f.Message, f.Fix = f.Message+"; sending the change failed: "+kafka.Explain(err), "Run again."
@@ -57,6 +65,10 @@ func failed(c *contract.Contract, f finding.Finding, err error) finding.Finding 
 	switch {
 	case errors.Is(err, kerr.InvalidReplicationFactor):
 		f.Fix = "If a broker is down or restarting, run again when it is back; --wait waits for it. Otherwise declare no more replicas than there are brokers."
+	case kafka.Denied(err) && f.Rule == rules.TopicReplicas:
+		f.Fix = "Use credentials with Alter and AlterConfigs on the cluster, and AlterConfigs on the topic."
+	case f.Rule == rules.TopicPresent:
+		f.Fix = "Use credentials that may delete the topic, on brokers with delete.topic.enable=true."
 	case kafka.Denied(err):
 		f.Fix = "Use credentials that may create, alter and alter the configs of the topic."
 	case errors.Is(err, kerr.InvalidConfig) && (f.Rule == rules.TopicMissing || f.Key != "" && strings.Contains(refusal.Message, f.Key)):

@@ -17,7 +17,7 @@ func (o Options) isForeign(t *contract.Topic) bool {
 // split returns the contract with the topics that the run may change, and with the others.
 func (o Options) split(c *contract.Contract) (ours, theirs *contract.Contract) {
 	ours, theirs = new(*c), new(*c)
-	ours.Topics, theirs.Topics = nil, nil
+	ours.Topics, theirs.Topics, theirs.Absent = nil, nil, nil
 	for _, t := range c.Topics {
 		if o.OwnedOnly && o.isForeign(t) {
 			theirs.Topics = append(theirs.Topics, t)

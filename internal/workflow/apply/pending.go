@@ -14,14 +14,14 @@ func (r *run) pending(last Result) string {
 			continue
 		}
 		down := f.Rule == rules.TopicOffline || f.Rule == rules.TopicUnwritable
-		theirs := f.Rule == rules.TopicMissing && r.o.OwnedOnly && r.o.isForeign(r.c.Topic(f.Topic))
+		theirs := f.Rule == rules.TopicMissing && r.o.OwnedOnly && r.o.isForeign(r.c.Topic(f.Topic)) || f.Rule == rules.FamilyEmpty
 		// A new partition may have no leader for a moment, so that is waited for in any case.
 		if (down || theirs) && r.o.Wait > 0 || down && r.addedPartitions(f.Topic) {
 			return f.Topic + ": " + f.Message
 		}
 	}
 	for _, step := range last.Steps {
-		if step.Waits == plan.WaitsForSync && r.o.Wait > 0 {
+		if (step.Waits == plan.WaitsForSync || step.Waits == plan.WaitsForBrokers || step.Waits == plan.WaitsForReassignment) && step.Approve == nil && r.o.Wait > 0 {
 			return step.Topic + ": " + step.WhyHeld()
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/kafka"
+	"github.com/topicguard/topicguard/internal/workflow/apply/move"
 )
 
 // propagation is how long an accepted change gets to show before it is sent again.
@@ -28,8 +29,10 @@ type attempt struct {
 
 type run struct {
 	k *kafka.Client
-	c *contract.Contract
-	o Options
+	// c is the declared contract, with the members that the last reading showed.
+	declared, c *contract.Contract
+	o           Options
+	mover       *move.Mover
 
 	attempts map[plan.ID]*attempt
 	order    []plan.ID
@@ -45,13 +48,21 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	if stop, ok := prepare(ctx, k, c, o); !ok {
 		return stop
 	}
-	r := &run{k: k, c: c, o: o, attempts: map[plan.ID]*attempt{}, held: map[plan.ID]plan.Step{}, watched: map[string][]string{}}
+	r := &run{k: k, declared: c, o: o, attempts: map[plan.ID]*attempt{}, held: map[plan.ID]plan.Step{}, watched: map[string][]string{}}
+	r.mover = r.newMover()
 	last := r.survey(ctx)
+	if r.mayResume(last) {
+		stopped := r.resume(ctx)
+		if last = r.survey(ctx); stopped != nil {
+			last.Findings = append(last.Findings, stopped...)
+			return last.explained(r.c, nil, func(plan.Step) bool { return false })
+		}
+	}
 	if o.Confirm != nil && len(r.outstanding(last.Steps)) > 0 {
-		nameReaders(ctx, k, c, last.Steps)
+		nameReaders(ctx, k, r.c, last.Steps)
 		validate(ctx, k, last.Steps)
 		if last.Refusal = o.Confirm(last.Steps); last.Refusal != nil {
-			return last.explained(c, nil, func(plan.Step) bool { return false })
+			return last.explained(r.c, nil, func(plan.Step) bool { return false })
 		}
 		last = r.survey(ctx) // an empty topic may have filled while the question stood
 	}
@@ -75,7 +86,8 @@ func (r *run) extend() { r.deadline = time.Now().Add(max(r.k.Timeout, r.o.Wait))
 
 // survey keeps growth held once it was: the run's own change of cleanup.policy must not release it.
 func (r *run) survey(ctx context.Context) Result {
-	result := survey(ctx, r.k, r.c, r.o)
+	result := survey(ctx, r.k, r.declared, r.o)
+	r.c = result.contract
 	for i, step := range result.Steps {
 		if earlier, ok := r.held[step.ID()]; ok {
 			result.Steps[i] = earlier
@@ -91,7 +103,11 @@ func (r *run) outstanding(steps []plan.Step) []plan.Step {
 	return slices.DeleteFunc(slices.Clone(steps), func(step plan.Step) bool {
 		a := r.attempts[step.ID()]
 		if a == nil || step.Held {
-			return step.Held
+			return step.Held || step.After != ""
+		}
+		// A topic that a client has made again is not deleted a second time.
+		if isReplicate(step) || step.TopicID != a.step.TopicID {
+			return true
 		}
 		// Some brokers report a key that equals their default as inherited, however often it is set.
 		stuck := step.Pin && !a.accepted.IsZero() && time.Since(a.accepted) > propagation
@@ -113,7 +129,7 @@ func (r *run) settled(ctx context.Context, last Result) bool {
 	}
 	counts := map[string]int{}
 	for id := range r.attempts {
-		if t := last.Snapshot.Topic(id.Topic); id.Action != plan.Set && t.Present() {
+		if t := last.Snapshot.Topic(id.Topic); (id.Action == plan.Create || id.Action == plan.Grow) && t.Present() {
 			counts[id.Topic] = t.PartitionCount.Value
 		}
 	}
@@ -122,19 +138,25 @@ func (r *run) settled(ctx context.Context, last Result) bool {
 
 // act sends the steps that are due, and reports whether there were any, and whether any was new.
 func (r *run) act(ctx context.Context, steps []plan.Step) (sent, progress bool) {
+	// Replicas move last, so that no quick step waits for them.
+	moves := !slices.ContainsFunc(steps, func(step plan.Step) bool { return !isReplicate(step) })
+	steps = slices.DeleteFunc(steps, func(step plan.Step) bool { return isReplicate(step) != moves })
 	// A topic's keys are sent together or not at all, since the broker validates them as a set.
 	due := map[plan.ID]bool{}
 	for _, step := range steps {
 		if a := r.attempts[step.ID()]; a == nil || time.Since(a.accepted) > propagation && time.Now().Before(r.deadline) {
-			due[plan.ID{Action: step.Action, Topic: step.Topic}] = true
+			due[plan.ID{Action: step.Action.Request(), Topic: step.Topic}] = true
 		}
 	}
-	steps = slices.DeleteFunc(steps, func(step plan.Step) bool { return !due[plan.ID{Action: step.Action, Topic: step.Topic}] })
+	steps = slices.DeleteFunc(steps, func(step plan.Step) bool { return !due[plan.ID{Action: step.Action.Request(), Topic: step.Topic}] })
 	// A reader that rebalances after the growth shows no subscription, so look before it too.
 	if growing := grownTopics(steps, plan.Planned); growing != nil {
 		_, _ = r.watchReaders(ctx, growing) // the look after the growth reports what cannot be listed
 	}
 	errs := send(ctx, r.k, steps, false)
+	if moves {
+		errs = r.replicate(ctx, steps)
+	}
 	for _, step := range steps {
 		a, again := r.attempts[step.ID()]
 		if !again {
@@ -209,5 +231,13 @@ func (r *run) finish(ctx context.Context, last Result) Result {
 func readBack(last Result, step plan.Step) bool {
 	t := last.Snapshot.Topic(step.Topic)
 	refused := len(last.Findings) > 0 && last.Findings[0].Rule == rules.ClusterID // it comes first
-	return !refused && t.Present() && (step.Action != plan.Set || t.Value(step.Key).Known)
+	switch step.Action {
+	case plan.Delete:
+		return !refused && t.Absent()
+	case plan.Set:
+		return !refused && t.Present() && t.Value(step.Key).Known
+	case plan.Unset:
+		return !refused && t.Present() && t.Overrides.Whole
+	}
+	return !refused && t.Present()
 }

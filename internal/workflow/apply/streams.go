@@ -47,7 +47,7 @@ func withResets(findings []finding.Finding, steps []plan.Step) []finding.Finding
 	return findings
 }
 
-// addReads adds what members do not show: the commits of a stopped app, and the topology of a KIP-1071 group.
+// addReads adds what members do not show: the commits of a stopped app.
 func addReads(ctx context.Context, k *kafka.Client, apps []plan.StreamsApp) {
 	var ids []string
 	for _, app := range apps {
@@ -59,14 +59,6 @@ func addReads(ctx context.Context, k *kafka.Client, apps []plan.StreamsApp) {
 		app.Reads = slices.AppendSeq(app.Reads, maps.Keys(commits[app.ID]))
 		if err := failed[app.ID]; err != nil {
 			app.Gap = "reading its offsets: " + kafka.Explain(err)
-		}
-		if app.Kind != cluster.StreamsGroup {
-			continue
-		}
-		sources, err := k.StreamsSources(ctx, app.ID)
-		app.Reads = append(app.Reads, sources...)
-		if err != nil {
-			app.Gap = "describing its group: " + kafka.Explain(err)
 		}
 	}
 }

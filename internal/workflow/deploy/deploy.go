@@ -102,7 +102,7 @@ func (d Deployment) afterwards(ctx context.Context) (apply.Result, *cluster.Snap
 	var groups monitor.Result
 	for waited := false; ; waited = true {
 		result := apply.Run(ctx, d.Client, d.Contract, d.Apply)
-		grew := slices.ContainsFunc(result.Steps, func(s plan.Step) bool { return s.Action != plan.Set })
+		grew := slices.ContainsFunc(result.Steps, plan.Step.AddsPartitions)
 		steps = append(steps, result.Steps...)
 		result.Steps, result.Findings = steps, append(result.Findings, groups.Findings...)
 		if grew {

@@ -30,6 +30,9 @@ func fromSnapshot(s *cluster.Snapshot, filter contract.Filter, gaps []string) (*
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Topics)) {
 		v.topic(name, s.Topics[name])
+		if s.Listing.Whole && !s.Topics[name].Absent() {
+			v.found.Live = append(v.found.Live, name)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
 		v.group(name, s.Groups[name])

@@ -25,6 +25,7 @@ type Draft struct {
 	// Gaps say what could not be read. A draft with any is incomplete.
 	Gaps []string
 
+	found    contract.Surveyed
 	settling bool // reading again soon could close a gap
 	id       string
 	pinned   bool // else the id is only offered: a contract often serves several clusters
@@ -70,7 +71,7 @@ func (d *Draft) IsEmpty() bool { return len(d.Topics)+len(d.Groups) == 0 }
 
 // Text writes the draft, with its gaps and notes as comments, so that they stay with the file.
 func (d *Draft) Text() ([]byte, error) {
-	body, err := contract.Draft(d.Topics, d.Groups)
+	body, err := contract.Draft(d.Topics, d.Groups, d.found)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func TestADraftHasWhatIsMeantAndNotWhatIsPassing(t *testing.T) {
 	}
 	text, err := d.Text()
 	if _, got, _ := strings.Cut(string(text), "\n"); err != nil || got != `# Note: left out, as a console consumer's group does not last: console-consumer-1\nwaivers: []
-# Note: left out, as only consumer groups can be judged: workers
+# Note: left out, as its members hold no partitions; Kafka Connect's workers are such a group: workers
 # Note: left out, as the broker hides the value of vendor.secret: a.dlq, b.dlq and c.dlq
 version: 1
 
@@ -78,7 +78,7 @@ func TestNoWaiverIsWrittenThatWouldHideMore(t *testing.T) {
 		{Rule: "config/undeclared", Level: finding.Warning, Topic: "t", Key: "k"},
 	}
 	now := time.Now()
-	waivers, refused := Waive(findings, finding.Error, now, now)
+	waivers, refused := Waive(&contract.Contract{}, findings, finding.Error, now, now)
 	var levels []string
 	for _, f := range findings {
 		levels = append(levels, string(f.Level))
@@ -96,7 +96,7 @@ func TestAWrittenWaiverCoversTodaysFindingAndNoWorse(t *testing.T) {
 	now := time.Now()
 	text := []byte("")
 	write := func(findings ...finding.Finding) int {
-		waivers, _ := Waive(findings, finding.Error, now, now.AddDate(0, 0, 1))
+		waivers, _ := Waive(&contract.Contract{}, findings, finding.Error, now, now.AddDate(0, 0, 1))
 		file, err := contract.OpenWaiverFile(contract.File{Name: "w.yaml", Data: text})
 		if err != nil {
 			t.Fatal(err)

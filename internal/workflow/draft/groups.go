@@ -18,7 +18,7 @@ func (v survey) group(name string, seen *cluster.Group) {
 	case !seen.Exists.Known:
 		gather(v.gaps, cmp.Or(seen.Exists.Why, "it is not known whether the group exists"), "group "+name)
 	case !seen.Readable():
-		gather(v.notes, "left out, as only consumer groups can be judged", name)
+		gather(v.notes, "left out, as its members hold no partitions; Kafka Connect's workers are such a group", name)
 	case seen.Rebalancing():
 		v.settling = true
 		gather(v.gaps, "the group is rebalancing, so it is left out", "group "+name)

@@ -12,7 +12,7 @@ import (
 
 // Waive lowers each finding that fails a run, and returns its waiver, as narrow as a waiver
 // can be. It leaves, and returns, the failing findings for which none would be narrow enough.
-func Waive(findings []finding.Finding, failOn finding.Level, now, until time.Time) (waivers []contract.Waiver, refused []finding.Finding) {
+func Waive(c *contract.Contract, findings []finding.Finding, failOn finding.Level, now, until time.Time) (waivers []contract.Waiver, refused []finding.Finding) {
 	var failing []*finding.Finding
 	drafted := &contract.Contract{}
 	for i, f := range findings {
@@ -30,7 +30,7 @@ func Waive(findings []finding.Finding, failOn finding.Level, now, until time.Tim
 	}
 	for i, w := range drafted.Waivers {
 		// With no subject, it would turn the rule off for every topic and group.
-		if f := failing[i]; f.Rule == rules.ClusterID || strings.TrimSpace(w.Topic+w.Group+w.Key) == "" || hidesUnknown[i] {
+		if f := failing[i]; !rules.Waivable(c, f.Rule) || strings.TrimSpace(w.Topic+w.Group+w.Key) == "" || hidesUnknown[i] {
 			refused = append(refused, *f)
 		} else {
 			waivers = append(waivers, w)

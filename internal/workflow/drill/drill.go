@@ -98,7 +98,7 @@ func Run(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options) 
 	}
 	result := Result{Snapshot: k.Read(ctx, q), Drills: []outcome.Drill{}}
 	s := result.Snapshot
-	result.Findings = rules.Check(c, s, o.Rules.Only(rules.ClusterID, rules.TopicMissing, "state"), time.Now())
+	result.Findings = rules.Check(c, s, o.Rules.Only(rules.ClusterID, rules.TopicMissing, "family", "state"), time.Now())
 	if rules.WrongCluster(c, s.ID) != nil {
 		result.Judged = true
 		return result, nil

@@ -88,6 +88,7 @@ func (r *run) drill(ctx context.Context, groups []*contract.Group) error {
 // open chooses the formats, and opens both sides. It returns only mistakes.
 func (r *run) open(ctx context.Context) error {
 	state := r.topic.State
+	unreached := r.origin.defaultKey(ctx, r.k.Timeout, state)
 	codecs, err := formats{k: r.k, o: r.o, topic: r.topic, origin: r.origin}.choose(ctx)
 	if err != nil {
 		return err
@@ -96,7 +97,11 @@ func (r *run) open(ctx context.Context) error {
 	r.figures.KeyFormat, r.figures.ValueFormat = string(state.Key.Format), string(state.Value.Format)
 	r.figures.Envelope = string(state.Value.Envelope)
 
-	src, decoders, err := r.origin.open(ctx, r.k, r.topic, codecs)
+	var src source.Source
+	var decoders *scan.Decoders
+	if err = unreached; err == nil {
+		src, decoders, err = r.origin.open(ctx, r.k, r.topic, codecs)
+	}
 	if mistake.Is(err) {
 		return scan.Error{Err: err}
 	}

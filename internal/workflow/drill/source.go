@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/topicguard/topicguard/internal/base/mistake"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -11,6 +12,7 @@ import (
 	"github.com/topicguard/topicguard/internal/record/decode"
 	"github.com/topicguard/topicguard/internal/source"
 	"github.com/topicguard/topicguard/internal/source/schemes"
+	"github.com/topicguard/topicguard/internal/source/tabular"
 	"github.com/topicguard/topicguard/internal/source/topic"
 	"github.com/topicguard/topicguard/internal/state/keytable"
 	"github.com/topicguard/topicguard/internal/state/scan"
@@ -51,6 +53,24 @@ func originOf(spec contract.Source, o Options) origin {
 	return from
 }
 
+// defaultKey gives a table that the contract names no key for its primary key. A column named key comes first.
+func (from origin) defaultKey(ctx context.Context, timeout time.Duration, state *contract.State) error {
+	spec := &state.Source
+	if spec.Key != nil || spec.Table == "" || from.err != nil || !schemes.HasTables(from.location) {
+		return nil
+	}
+	tables, err := schemes.Tables(ctx, source.Config{Location: from.location, Table: spec.Table, Timeout: timeout}, nil)
+	if err != nil || len(tables) == 0 || tabular.Matches("key", tables[0].Columns) != nil {
+		return err
+	}
+	for _, column := range tables[0].Key {
+		spec.Key = append(spec.Key, contract.Pair{Field: spec.Naming.Field(column), To: column})
+	}
+	return nil
+}
+
+var errWideKey = mistake.Errorf("the table's primary key has several columns, so the key needs a template, or format json, avro or protobuf")
+
 // open opens the source, and makes the decoders that fit it. The source is nil if the url is empty.
 func (from origin) open(ctx context.Context, k *kafka.Client, t *contract.Topic, codecs decode.Codecs) (source.Source, *scan.Decoders, error) {
 	spec := t.State.Source
@@ -60,6 +80,8 @@ func (from origin) open(ctx context.Context, k *kafka.Client, t *contract.Topic,
 	case from.location.URL == "":
 		decoders, err := scan.ForRecords(t.State, codecs, nil)
 		return nil, decoders, err
+	case len(spec.Key) > 1 && t.State.Key.Template.Columns == nil && !t.State.Key.Format.Structured() && schemes.HasTables(from.location):
+		return nil, nil, errWideKey
 	case from.location.Kind == source.Topic && from.location.Path == t.Name:
 		return nil, nil, mistake.Errorf("a topic cannot be its own source or copy")
 	}
@@ -75,7 +97,7 @@ func (from origin) open(ctx context.Context, k *kafka.Client, t *contract.Topic,
 	config.Key, config.Values = scan.ColumnNames(spec)
 	src, err := schemes.Open(ctx, config)
 	if mistake.Is(err) && spec.Key == nil {
-		err = fmt.Errorf("%w\nwithout state.source.key in the contract, the key is the column named key", err)
+		err = fmt.Errorf("%w\nwithout state.source.key in the contract, the key is the column named key, or else the table's primary key", err)
 	}
 	if err != nil {
 		return nil, nil, err

@@ -24,12 +24,13 @@ func Select(c *contract.Contract, names []string) (*contract.Contract, error) {
 			picked = slices.DeleteFunc(slices.Clone(c.Topics), func(t *contract.Topic) bool { return !c.MatchTopic(name, t.Name) })
 		}
 		// A slip must not pass by drilling a topic without its source.
-		if len(picked) == 0 {
+		if len(picked) == 0 && (c.Resolution == nil || c.Resolution.Gap == "") {
 			return nil, fmt.Errorf("the contract has no topic %q%s", name, phrase.Suggest(name, c.Declared))
 		}
 		out.Topics = append(out.Topics, picked...)
 	}
-	if len(out.Topics) == 0 {
+	out.Absent, out.Resolution = nil, problemsOf(c, names)
+	if r := out.Resolution; len(out.Topics) == 0 && (r == nil || r.Gap == "" && r.Empty == nil && r.Conflicts == nil) {
 		return nil, errors.New("name a topic, or give one a state section in the contract")
 	}
 	slices.SortFunc(out.Topics, func(a, b *contract.Topic) int { return strings.Compare(a.Name, b.Name) })
@@ -44,4 +45,24 @@ func Select(c *contract.Contract, names []string) (*contract.Contract, error) {
 		topic.State, out.Topics[i] = state, &topic
 	}
 	return &out, nil
+}
+
+// problemsOf keeps what is wrong with the families that would be drilled.
+func problemsOf(c *contract.Contract, names []string) *contract.Resolution {
+	if c == nil || c.Resolution == nil {
+		return nil
+	}
+	r := contract.Resolution{Gap: c.Resolution.Gap}
+	for _, p := range c.Resolution.Empty {
+		hasState := func(f *contract.Family) bool { return f.Text == p.Topic && f.Sample.State != nil }
+		if len(names) == 0 && p.Group == "" && slices.ContainsFunc(c.Families, hasState) {
+			r.Empty = append(r.Empty, p)
+		}
+	}
+	for _, p := range c.Resolution.Conflicts {
+		if len(names) == 0 || slices.ContainsFunc(names, func(glob string) bool { return c.MatchTopic(glob, p.Topic) }) {
+			r.Conflicts = append(r.Conflicts, p)
+		}
+	}
+	return &r
 }

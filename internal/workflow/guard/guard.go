@@ -60,7 +60,7 @@ func (g *Guard) Run(ctx context.Context, command child.Command) (*report.Report,
 // Around is Run for any way to start the command.
 func (g *Guard) Around(ctx context.Context, start func() (Process, error)) (*report.Report, error) {
 	if entry := g.enter(ctx); finding.Decide(entry.Findings, g.Options.FailOn) != finding.Pass {
-		r := entry.Report("guard", g.Contract, g.Options)
+		r := entry.Report("guard", g.Options)
 		r.Refusal = "the command was not started, since the check at entry did not pass"
 		return r, nil
 	}

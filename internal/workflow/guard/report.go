@@ -15,7 +15,7 @@ import (
 
 // report gives the last check's findings, and the worst episode of whatever has ended since.
 func (g *Guard) report(code int) *report.Report {
-	result, standing := monitor.Result{Snapshot: g.last.Snapshot, Findings: slices.Clone(g.last.Findings)}, map[subject]finding.Level{}
+	result, standing := monitor.Result{Snapshot: g.last.Snapshot, Contract: g.last.Contract, Findings: slices.Clone(g.last.Findings)}, map[subject]finding.Level{}
 	for _, f := range result.Findings {
 		if at := subjectOf(f); f.Level.Weight() > standing[at].Weight() {
 			standing[at] = f.Level
@@ -35,8 +35,8 @@ func (g *Guard) report(code int) *report.Report {
 		result.Findings = append(result.Findings, f)
 	}
 	result.Findings = g.withWaived(result.Findings, standing)
-	r := result.Report("guard", g.Contract, g.Options)
-	r.CommandExit, r.Lag, r.Timeline = &code, monitor.Lags(g.Contract, g.last.Snapshot), []report.Span{}
+	r := result.Report("guard", g.Options)
+	r.CommandExit, r.Lag, r.Timeline = &code, monitor.Lags(g.last.Contract, g.last.Snapshot), []report.Span{}
 	slices.SortStableFunc(g.timeline, byStart)
 	for _, e := range g.timeline {
 		r.Timeline = append(r.Timeline, e.Span(g.origin, g.seen))

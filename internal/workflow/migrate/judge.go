@@ -16,7 +16,7 @@ import (
 type judge struct {
 	values     *decode.Values
 	versioned  bool // values have a version field
-	collisions contract.Policy
+	collisions contract.OnCollision
 
 	cutover *cutover // nil before it
 	// expired means that tombstones which producers wrote since the first cutover can be gone.

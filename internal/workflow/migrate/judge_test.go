@@ -108,7 +108,7 @@ func TestWhatPublishMakesOfAKey(t *testing.T) {
 		keyCase
 		cut               *cutover
 		expired, unmapped bool
-		policy            contract.Policy
+		policy            contract.OnCollision
 		want              string
 	}{
 		"new":                         {keyCase: keyCase{olds: ann}, want: "7=" + v1},

@@ -32,15 +32,18 @@ type Options struct {
 type Result struct {
 	Snapshot *cluster.Snapshot
 	Findings []finding.Finding
+	// Contract is the one that was judged: it has the members that the reading showed.
+	Contract *contract.Contract
 }
 
 // Judge judges one reading.
 func Judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
+	c = c.Resolve(s)
 	findings := rules.Check(c, s, o.Rules, time.Now())
 	if rules.WrongCluster(c, s.ID) == nil {
 		findings = append(findings, judgeHistory(c, s.ID.Value, o)...)
 	}
-	return Result{s, findings}
+	return Result{s, findings, c}
 }
 
 func judgeHistory(c *contract.Contract, cluster string, o Options) (findings []finding.Finding) {
@@ -66,7 +69,8 @@ func withoutHistory(c *contract.Contract, sel rules.Selection) []finding.Finding
 }
 
 // Report makes the report on a result.
-func (r Result) Report(command string, c *contract.Contract, o Options) *report.Report {
+func (r Result) Report(command string, o Options) *report.Report {
+	c := r.Contract
 	findings := plan.Advise(c, r.Snapshot, r.Findings, time.Now())
 	out := report.New(command, c, r.Snapshot, o.Rules, findings, o.FailOn)
 	out.History = o.History
@@ -82,9 +86,12 @@ func Check(ctx context.Context, k *kafka.Client, c *contract.Contract, o Options
 	// What is wrong with the contract itself, or with the choice of cluster, does not heal.
 	hopeless := o.Wait > 0 && len(rules.Illegal(c, o.Rules, time.Now())) > 0
 	for pause := retry.Between(o.Interval/16, o.Interval); ; {
-		r := Judge(c, k.Read(ctx, o.Rules.Query(c)), o)
-		wrongCluster := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == rules.ClusterID && f.Level == finding.Error })
-		if hopeless || wrongCluster || finding.Decide(r.Findings, o.FailOn) == finding.Pass || !time.Now().Before(deadline) {
+		resolved, s := k.ReadFor(ctx, c, o.Rules.Query)
+		r := Judge(resolved, s, o)
+		lasts := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
+			return f.Rule == rules.ClusterID && f.Level == finding.Error || f.Lasting && (f.Fails(o.FailOn) || f.MayFail(o.FailOn))
+		})
+		if hopeless || lasts || finding.Decide(r.Findings, o.FailOn) == finding.Pass || !time.Now().Before(deadline) {
 			return r
 		}
 		if o.Waiting != nil {

@@ -32,15 +32,14 @@ type Follower struct {
 
 // Check reads and judges the cluster once more.
 func (f *Follower) Check(ctx context.Context, c *contract.Contract, o Options) Result {
-	q, stalled := o.Rules.Query(c), o.Rules.Has(rules.GroupStalled)
-	if stalled {
-		q.Groups, q.Stable = nil, true
-		for _, g := range c.Groups {
-			q.Groups, q.Topics, q.Offsets[g.Name] = append(q.Groups, g.Name), append(q.Topics, g.Topics...), append([]string{}, g.Topics...)
+	stalled := o.Rules.Has(rules.GroupStalled)
+	c, s := f.Client.ReadFor(ctx, c, func(c *contract.Contract) cluster.Query {
+		if stalled {
+			return withPositions(o.Rules.Query(c), c.Groups)
 		}
-		q.Topics = slices.Compact(slices.Sorted(slices.Values(q.Topics)))
-	}
-	r := Judge(c, f.Client.Read(ctx, q), o)
+		return o.Rules.Query(c)
+	})
+	r := Judge(c, s, o)
 	if r.Snapshot.Unreachable != "" || rules.WrongCluster(c, r.Snapshot.ID) != nil {
 		f.stalls.forgetTimes()
 		f.unsettled = nil // nobody knows what went on meanwhile
@@ -59,6 +58,15 @@ func (f *Follower) Check(ctx context.Context, c *contract.Contract, o Options) R
 	r.Findings = append(r.Findings, rules.Waive(c, overTime, time.Now())...)
 	f.timeGroups(r)
 	return r
+}
+
+func withPositions(q cluster.Query, groups []*contract.Group) cluster.Query {
+	q.Groups, q.Stable = nil, true
+	for _, g := range groups {
+		q.Groups, q.Topics, q.Offsets[g.Name] = append(q.Groups, g.Name), append(q.Topics, g.Topics...), append([]string{}, g.Topics...)
+	}
+	q.Topics = slices.Compact(slices.Sorted(slices.Values(q.Topics)))
+	return q
 }
 
 // End says that the checks are to stop once AwaitsCommit is false.

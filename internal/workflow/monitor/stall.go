@@ -140,7 +140,7 @@ func whyUnread(declared *contract.Group, g *cluster.Group, t *cluster.Topic, top
 	switch {
 	case !g.Exists.Known:
 		return g.Exists.Why
-	case g.Kind == cluster.Share, !g.Readable() && declared.Expect != contract.Offsets:
+	case !g.Readable() && declared.Expect != contract.Offsets:
 		return rules.WhyNotJudged(g.Kind)
 	case len(g.Positions[topic]) < t.PartitionCount.Value:
 		return g.WhyNoPositions

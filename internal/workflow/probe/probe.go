@@ -49,6 +49,10 @@ type refusal struct{ error }
 
 // Select narrows a contract to the one topic to probe.
 func Select(c *contract.Contract, name string) (*contract.Contract, error) {
+	c, err := c.With(name)
+	if err != nil {
+		return nil, err
+	}
 	t, err := c.StateTopic(name)
 	if err != nil {
 		return nil, err
@@ -57,7 +61,7 @@ func Select(c *contract.Contract, name string) (*contract.Contract, error) {
 		return nil, fmt.Errorf("%s: reserve a key first, with state.probe: {key: ..., values: [..., ...]}", t.Name)
 	}
 	out := *c
-	out.Topics = []*contract.Topic{t}
+	out.Topics, out.Absent = []*contract.Topic{t}, nil
 	return &out, nil
 }
 

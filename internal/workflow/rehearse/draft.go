@@ -16,7 +16,7 @@ func Draft(rec *rules.Recording, path, owner string) ([]byte, *contract.Contract
 	for _, g := range rec.App.Groups {
 		g.Owner = owner
 	}
-	data, err := contract.Draft(slices.Concat(rec.App.Topics, onlyUsed(rec)), rec.App.Groups)
+	data, err := contract.Draft(slices.Concat(rec.App.Topics, onlyUsed(rec)), rec.App.Groups, contract.Surveyed{})
 	if err != nil {
 		return nil, nil, fmt.Errorf("drafting the contract: %w", err)
 	}

@@ -92,12 +92,12 @@ func (w *Watcher) Step(ctx context.Context) {
 			result.Findings[i].Level, result.Findings[i].Stakes, result.Findings[i].Cause = finding.Unknown, finding.Error, "the group is unsettled, and within its grace"
 		}
 	}
-	next.report = result.Report("watch", w.Contract, w.Options)
-	next.report.Lag = monitor.Lags(w.Contract, result.Snapshot)
+	next.report = result.Report("watch", w.Options)
+	next.report.Lag = monitor.Lags(result.Contract, result.Snapshot)
 	// Without its id, the drills of another cluster in the same folder could stand for this one's.
 	w.clusterID = cmp.Or(result.Snapshot.ID.Value, w.clusterID, w.Contract.Cluster.ID.Value)
 	if w.Options.History != nil && w.clusterID != "" {
-		next.drills = w.Options.History.Standings(w.Contract, w.clusterID)
+		next.drills = w.Options.History.Standings(result.Contract, w.clusterID)
 	}
 	before := w.state.Load()
 	if before != nil {
@@ -152,15 +152,19 @@ func (w *Watcher) reload() {
 }
 
 func repairable(f finding.Finding) bool {
-	return f.Level == finding.Error && f.Cause != rules.CauseRecreated && (f.Rule == rules.TopicMissing || f.Rule == rules.TopicPartitions || f.Rule == rules.ConfigDrift)
+	return f.Level == finding.Error && f.Cause != rules.CauseRecreated &&
+		slices.Contains([]string{rules.TopicMissing, rules.TopicPartitions, rules.ConfigDrift, rules.ConfigSet, rules.TopicPresent}, f.Rule)
 }
 
-// repair allows no risk, so it takes no held step. It waits while the contract on disk is broken: that may be a rollback under way.
+// repair allows no risk, so it takes no held step but those that the contract approves, and moves no replicas.
+// It waits while the contract on disk is broken: that may be a rollback under way.
 func (w *Watcher) repair(ctx context.Context) {
 	if w.loadError != "" {
 		return
 	}
-	result := apply.Run(ctx, w.Client, w.Contract, apply.Options{Rules: w.Options.Rules, LeaveGroups: true, Owners: w.RepairOnly, OwnedOnly: w.RepairOnly != nil})
+	result := apply.Run(ctx, w.Client, w.Contract, apply.Options{
+		Rules: w.Options.Rules, LeaveGroups: true, MovesNeedAllow: true, Owners: w.RepairOnly, OwnedOnly: w.RepairOnly != nil,
+	})
 	left, before := map[plan.ID]bool{}, w.repairs
 	for _, step := range result.Steps {
 		event := Event{Event: "repair", Level: finding.Info, Topic: step.Topic, Message: report.StepLine(step)}

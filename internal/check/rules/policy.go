@@ -1,0 +1,109 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/topicguard/topicguard/internal/contract"
+	"github.com/topicguard/topicguard/internal/model/cluster"
+	"github.com/topicguard/topicguard/internal/model/finding"
+)
+
+const policyArea = "policy/"
+
+// The causes of a policy's findings. Each is the policy's field, and for a count also the finding's key.
+const (
+	CausePartitions = "partitions"
+	CauseReplicas   = "replicas"
+	CauseRacks      = "racks"
+	CauseConfig     = "config"
+)
+
+// anyPolicy stands for each of a contract's policies, where there is no contract.
+var anyPolicy = &Rule{
+	ID: policyArea + "NAME", Level: finding.Error, stages: Linting | Checking, reads: coveredTopics,
+	Holds: "Every topic that the policy of that name matches meets it.",
+	Why:   "The contract makes this a rule for every team.",
+	Fix:   "Change the topic so that it meets the policy.",
+	Causes: []Cause{
+		{ID: "name", Fix: "Use a name that the policy allows. Kafka cannot rename a topic: declare the new one, move its clients, and then declare the old one `absent: true`."},
+		{ID: "required", Fix: "State it in the topic's entry, in its profile or in the file's `defaults`."},
+		{ID: "undeclared", Fix: "Declare the topic: `topicguard init --topic NAME` drafts its entry. If nobody needs it, declare it `absent: true`."},
+		{ID: CausePartitions, Fix: "Declare a count that the policy allows, and apply it. Kafka cannot remove partitions, so fewer take a new topic."},
+		{ID: CauseReplicas, Fix: "Declare a count that the policy allows, and apply it. On a topic that exists, that takes `--allow move-replicas`."},
+		{ID: CauseRacks, Fix: "See that the brokers have a broker.rack. Then declare a replica for each rack, and apply it with `--allow move-replicas`. " +
+			"If the topic has enough replicas already, move them to other racks with kafka-reassign-partitions."},
+		{ID: CauseConfig, Fix: "Declare a value that the policy allows, and apply it."},
+		{ID: "matches-nothing", Fix: "Correct the policy's `match`, if some topic should meet it."},
+	},
+	Notes: "`lint` judges declared values, and `check` live ones, also those of undeclared topics. `required` is for declared topics. " +
+		"`apply` takes no step that breaks a policy. A policy that matches no topic gives an info finding.",
+}
+
+// IsPolicy reports whether a rule's id is that of a policy.
+func IsPolicy(id string) bool { return strings.HasPrefix(id, policyArea) }
+
+func policyWithID(id string) *Rule {
+	r := *anyPolicy
+	r.ID = id
+	return &r
+}
+
+func policyRules(c *contract.Contract) (rules []*Rule) {
+	for _, p := range c.Policies {
+		r := policyWithID(policyArea + p.Name)
+		r.Why = fmt.Sprintf("The policy %s, at %s, makes this a rule for every team.", p.Name, p.Pos)
+		r.lint = eachDeclared(func(j *judge, t *contract.Topic) { policyJudge{j, p, t}.declared() }, func(t *contract.Topic) bool { return c.Covers(p, t) })
+		r.check = func(j *judge) { checkPolicy(j, p) }
+		rules = append(rules, r)
+	}
+	return rules
+}
+
+// Waivable is false for the rules that no waiver of the contract can excuse.
+func Waivable(c *contract.Contract, id string) bool {
+	name, isPolicy := strings.CutPrefix(id, policyArea)
+	fixed := isPolicy && slices.ContainsFunc(c.Policies, func(p *contract.Policy) bool { return p.Name == name && !p.Waivable })
+	return id != ClusterID && !fixed
+}
+
+func undeclaredTopics(c *contract.Contract) (topics []*contract.Topic) {
+	for _, name := range resolution(c).Undeclared {
+		topics = append(topics, &contract.Topic{Name: name})
+	}
+	return topics
+}
+
+func checkPolicy(j *judge, p *contract.Policy) {
+	c, matched := j.contract, false
+	if j.others == nil {
+		j.others = undeclaredTopics(c)
+	}
+	for _, topics := range [][]*contract.Topic{c.Topics, j.others} {
+		for _, t := range topics {
+			if c.Covers(p, t) {
+				matched = true
+				policyJudge{j, p, t}.live(j.snapshot.Topic(t.Name))
+			}
+		}
+	}
+	switch gap := resolution(c).Gap; {
+	case gap != "" && p.Owners == nil && p.Profiles == nil:
+		j.unknown(p.Pos, finding.Finding{}, gap)
+	case !matched && !c.Narrowed():
+		j.add(p.Pos, finding.Finding{Level: finding.Info, Cause: "matches-nothing", Message: "the policy matches no topic"})
+	}
+}
+
+// Breaches judges a topic as it would be by the selected policies. It leaves out what is waived.
+func Breaches(c *contract.Contract, sel Selection, t *contract.Topic, would *cluster.Topic, racks map[int32]string, now time.Time) []finding.Finding {
+	j := &judge{contract: c, snapshot: &cluster.Snapshot{Racks: racks}}
+	for i, rule := range policyRules(c) {
+		if j.rule = rule; sel.Has(rule.ID) && c.Covers(c.Policies[i], t) {
+			policyJudge{j, c.Policies[i], t}.live(would)
+		}
+	}
+	return slices.DeleteFunc(Waive(c, j.findings, now), func(f finding.Finding) bool { return f.Level == finding.Waived })
+}
