@@ -121,9 +121,11 @@ func realWorld(t testing.TB, version string) *world {
 	return w
 }
 
-// everywhere runs a scenario on the embedded broker and on each real version.
+// everywhere runs a scenario on each real version, or without any on the embedded broker.
 func everywhere(t *testing.T, scenario func(*world)) {
-	t.Run("kfake", func(t *testing.T) { scenario(fakeWorld(t)) })
+	if len(testenv.KafkaVersions()) == 0 {
+		t.Run("kfake", func(t *testing.T) { scenario(fakeWorld(t)) })
+	}
 	eachReal(t, "", scenario)
 }
 

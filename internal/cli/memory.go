@@ -21,12 +21,15 @@ func parseMemory(text string) (int64, error) {
 	return size, nil
 }
 
+// outsideHeap is the resident memory that the collector does not count, which is mostly the program's own code.
+const outsideHeap = 48 << 20
+
 // capHeap keeps garbage from doubling the heap. The state has no pointers, so collecting often is cheap.
 func (sys System) capHeap(memory int64) (restore func()) {
 	if !sys.ownsProcess {
 		return func() {}
 	}
-	percent, limit := debug.SetGCPercent(50), debug.SetMemoryLimit(max(memory-keytable.Overhead/2, keytable.Overhead))
+	percent, limit := debug.SetGCPercent(50), debug.SetMemoryLimit(max(memory-outsideHeap, keytable.Overhead))
 	return func() { debug.SetGCPercent(percent); debug.SetMemoryLimit(limit) }
 }
 

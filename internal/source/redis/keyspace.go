@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ const (
 	firstPage     = 16
 	maxPage       = 1000
 	defaultBuffer = 16 << 20
+	// pagesHeld share the buffer: the one that is being read, those that wait, and the one in use.
+	pagesHeld = 4
 )
 
 // A keyspace is the keys of one type that fit a pattern.
@@ -131,16 +134,46 @@ func readTypes(ctx context.Context, conn *goredis.Conn, names []string) (types [
 	return types, nil
 }
 
+// scan asks for the next page while fn takes the last, so that the server and the drill work at the same time.
 func (k *keyspace) scan(ctx context.Context, fn func(entry) error) error {
-	return k.session(ctx, func(conn *goredis.Conn) error {
-		r := reader{k, conn, firstPage}
-		return k.pages(ctx, conn, func(names []string) error { return r.read(ctx, names, fn) })
-	})
+	pages, stop, fetched := make(chan []entry, pagesHeld-2), make(chan struct{}), make(chan error, 1)
+	send := func(page []entry) error {
+		select {
+		case pages <- page:
+			return nil
+		case <-stop:
+			return io.EOF
+		}
+	}
+	go func() {
+		defer close(pages)
+		fetched <- k.session(ctx, func(conn *goredis.Conn) error {
+			r := reader{k, conn, firstPage}
+			return k.pages(ctx, conn, func(names []string) error { return r.read(ctx, names, send) })
+		})
+	}()
+	for page := range pages {
+		if err := each(page, fn); err != nil {
+			close(stop)
+			<-fetched
+			return err
+		}
+	}
+	return <-fetched
 }
 
 func (k *keyspace) lookup(ctx context.Context, names []string, fn func(entry) error) error {
 	return k.session(ctx, func(conn *goredis.Conn) error {
 		r := reader{k, conn, firstPage}
-		return r.read(ctx, names, fn)
+		return r.read(ctx, names, func(page []entry) error { return each(page, fn) })
 	})
+}
+
+func each(page []entry, fn func(entry) error) error {
+	for _, e := range page {
+		if err := fn(e); err != nil {
+			return err
+		}
+	}
+	return nil
 }

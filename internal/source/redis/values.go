@@ -18,7 +18,7 @@ type reader struct {
 	page int
 }
 
-func (r *reader) read(ctx context.Context, names []string, fn func(entry) error) error {
+func (r *reader) read(ctx context.Context, names []string, fn func([]entry) error) error {
 	get := r.getStrings
 	if r.keyType == hashType {
 		get = r.getHashes
@@ -36,11 +36,11 @@ func (r *reader) read(ctx context.Context, names []string, fn func(entry) error)
 		size := int64(1)
 		for _, e := range entries {
 			size += e.size()
-			if err := fn(e); err != nil {
-				return err
-			}
 		}
-		fitting := cmp.Or(r.buffer, defaultBuffer) * int64(len(page)) / size
+		if err := fn(entries); err != nil {
+			return err
+		}
+		fitting := cmp.Or(r.buffer, defaultBuffer) / pagesHeld * int64(len(page)) / size
 		r.page = int(max(1, min(fitting, 2*int64(r.page), maxPage)))
 	}
 	return nil
