@@ -49,6 +49,10 @@ const (
 )
 
 var _ = addAdvice(adviceTable{
+	"copy/different fields-lacking": followCopy("warning copy/different @s", "fields-lacking", copyCase{
+		records: specsOf(`a={"v":1,"price":2}`), rows: specsOf("a=1"), advice: "correct its consumer, and rebuild it",
+		cure: []string{"alter table t add price", "update t set price = 2"},
+	}),
 	"copy/stale missed-tombstone": followCopy(copyIsStale, "missed-tombstone", copyCase{
 		records: specsOf("a=1 b=1 b=∅"), rows: specsOf("a=1 b=1"), advice: "Delete these keys from the copy", cure: []string{deleteB},
 	}),

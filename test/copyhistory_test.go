@@ -45,3 +45,20 @@ func TestTheHistoryKeepsCopiesApartFromTheirTopic(t *testing.T) {
 	w.drill(history).exits(1)
 	metrics(`wrong_keys{rule="drill/stale",topic="@s"} 1`)
 }
+
+func TestNoDrillThatSawLessClearsACopysFailure(t *testing.T) {
+	sideBySide(t)
+	w := fakeWorld(t)
+	w.stateTopic(1)
+	w.put(`a={"v":1,"price":2}`)
+	view, history := w.sqlite("view", "create table t (k text, v, price)", "insert into t values ('a', 1, 3)"), " --history "+w.path("drills")
+	w.state(viewCopy, "waivers: [{rule: copy/missing, reason: it evicts keys}]")
+	w.drill("--copy view" + history).exits(1)
+	w.exec(view, "alter table t drop price")
+	w.drill("--copy view" + history).exits(0).says("no column for price")
+	w.exec(view, "delete from t")
+	w.drill("--copy view" + history).exits(3).says("no key at all")
+	x := w.watch("--only topic/missing" + history)
+	defer x.stop()
+	x.shows("/metrics", `topicguard_drill_wrong_keys{copy="view",rule="copy/different",topic="@s"} 1`)
+}

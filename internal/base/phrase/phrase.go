@@ -96,7 +96,7 @@ func Suggest(name string, candidates []string) string {
 	switch {
 	case best == "":
 		return ""
-	case edits <= max(2, len(name)/2):
+	case edits <= max(2, len(name)/2) && edits < len(name):
 		return fmt.Sprintf("; did you mean %q?", best)
 	}
 	others := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(candidates))), func(c string) bool { return c == best })

@@ -7,6 +7,9 @@ const (
 	CopyDifferent = "copy/different"
 )
 
+// CauseFieldsLacking marks a copy that has no column for some of the topic's fields.
+const CauseFieldsLacking = "fields-lacking"
+
 const (
 	listKeys = " --differences FILE --show-data lists the keys."
 
@@ -25,7 +28,7 @@ var copyRules = judgedIn(Copying,
 		ID:    CopyStale,
 		Holds: "A copy has no key that is not live in the topic.",
 		Why:   "Those who read the copy still see what was deleted.",
-		Fix:   "Delete these keys from the copy, and make its consumer delete a key when a record's value is null or marks it as deleted." + listKeys,
+		Fix:   "If the copy's consumer is stopped, start it. Delete these keys from the copy if they stay, and make its consumer delete a key when a record's value is null or marks it as deleted." + listKeys,
 		Notes: "It is judged by `drill --copy`, which takes the topic for the truth.",
 		Causes: []Cause{
 			{ID: "missed-tombstone"},
@@ -62,6 +65,7 @@ var copyRules = judgedIn(Copying,
 			{ID: "suspect-contract", Fix: "Change no data yet. The message has the likely cause in brackets. If the copy is meant to be so, correct its fields, naming, precision, time_zone or null_as in the contract, " +
 				"or the topic's types or envelope. If not, correct its consumer, and rebuild it."},
 			{ID: "duplicate-key", Fix: "Make the consumer replace a key's row, and not add one. Then rebuild the copy. If the rows are meant, correct the copy's key in the contract."},
+			{ID: CauseFieldsLacking, Fix: "If the copy should have those fields, correct its consumer, and rebuild it. If not, name those that it has in its fields."},
 			{ID: CauseKeysOnly, Fix: "To compare values too, name the copy's columns in its fields."},
 			{ID: CauseSeenInPassing, Fix: "To see their last change too, drill the copy when these keys are at rest."},
 		},

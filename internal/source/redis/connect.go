@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"syscall"
 
 	goredis "github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -67,6 +68,9 @@ func connect(ctx context.Context, c source.Config) (server, error) {
 		hello, err = s.hello(ctx)
 		return isAnswer(err) && !goredis.IsLoadingError(err), err
 	})
+	if err != nil && !isAnswer(err) && !errors.Is(err, syscall.ECONNREFUSED) {
+		err = fmt.Errorf("%s: %w; a port with TLS takes rediss://, and any other redis://", o.Addr, err)
+	}
 	if err == nil && hello["mode"] != "standalone" {
 		err = mistake.Errorf("the server's mode is %q, and only a standalone server or its replica can be read: this one does not have all the keys", hello["mode"])
 	}

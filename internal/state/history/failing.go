@@ -41,6 +41,14 @@ func (h *History) Failing(c *contract.Contract, cluster string) []finding.Findin
 
 // standingTrouble returns the newest drill that did not pass, unless a later pass has looked at as much as it did.
 func (h *History) standingTrouble(topic, cluster string) (Run, bool) {
+	if troubles := h.standingTroubles(topic, cluster); troubles != nil {
+		return troubles[0], true
+	}
+	return Run{}, false
+}
+
+// standingTroubles returns all such drills, the newest first.
+func (h *History) standingTroubles(topic, cluster string) (troubles []Run) {
 	var passes []Run
 	for _, run := range h.of(topic, "") {
 		// A drill that reached no cluster may have been meant for this one.
@@ -48,14 +56,14 @@ func (h *History) standingTrouble(topic, cluster string) (Run, bool) {
 		switch {
 		case cluster != "" && run.Cluster != cluster && !maybeHere:
 		case run.Verdict == finding.Pass && run.Complete && !run.hadNoSource() && !run.OtherSource:
-			return Run{}, false
+			return troubles
 		case run.Verdict == finding.Pass:
 			passes = append(passes, run)
 		case !slices.ContainsFunc(passes, run.isClearedBy):
-			return run, true
+			troubles = append(troubles, run)
 		}
 	}
-	return Run{}, false
+	return troubles
 }
 
 // isClearedBy reports whether a later pass with no source, or with another than the contract's,

@@ -29,8 +29,8 @@ func WrongKeys(findings []finding.Finding, aboutKeys func(rule string) bool) (al
 	return all
 }
 
-// Standings returns, for each state topic and each copy in the contract, the drill that stands: the newest that did
-// not pass, until a complete pass clears it. Where none stands, the verdict is unknown and the time is zero.
+// Standings returns, for each state topic and each copy in the contract, the drill that stands: the newest that failed,
+// or else was unknown, until a complete pass clears it. Where none stands, the verdict is unknown and the time is zero.
 func (h *History) Standings(c *contract.Contract, cluster string) (runs []Run) {
 	for _, t := range c.Topics {
 		if t.State == nil {
@@ -47,8 +47,9 @@ func (h *History) Standings(c *contract.Contract, cluster string) (runs []Run) {
 }
 
 func (h *History) standing(topic, cluster, fingerprint string) Run {
-	if run, found := h.standingTrouble(topic, cluster); found {
-		return run
+	// A drill that could not be finished has mended nothing, so a failure before it still stands.
+	if troubles := h.standingTroubles(topic, cluster); troubles != nil {
+		return troubles[max(0, slices.IndexFunc(troubles, func(run Run) bool { return run.Verdict == finding.Fail }))]
 	}
 	if run, found := h.LastPass(topic, cluster); found && run.State == fingerprint {
 		return run

@@ -62,7 +62,7 @@ func RunCopies(ctx context.Context, k *kafka.Client, c *contract.Contract, picks
 }
 
 func (result *Result) addCopy(c *contract.Contract, r copyRun) {
-	result.Findings = append(result.Findings, rules.Waive(c, r.gates.findings, time.Now())...)
+	result.Findings = append(result.Findings, r.judgeEmpty(rules.Waive(c, r.gates.findings, time.Now()))...)
 	if r.figures.Checksum != "" {
 		result.Drills = append(result.Drills, r.figures)
 	}
@@ -100,7 +100,7 @@ func (r copyRun) drill(ctx context.Context) error {
 		err, fix = fmt.Errorf("the copy: %w", inCopy.Err), "See that the copy can be reached and read with its url, and drill again."
 	}
 	if mistake.Is(err) {
-		fix = "Correct this copy in the contract or in the call, and drill again."
+		fix = "Correct this copy in the contract or in the call, and drill again. If it has lost a column that it should have, rebuild it instead."
 	}
 	from := len(r.gates.findings)
 	r.gates.unknown(finding.Finding{Fix: "The drill did not finish. " + fix}, err.Error(), copyRules...)
@@ -145,6 +145,7 @@ func (r copyRun) judgeKeys(ctx context.Context) error {
 	}
 	r.figures.SourceChecksum = counts.sourceChecksum.String()
 	r.judgeProof(time.Since(began))
+	r.judgeFields(ctx)
 	return nil
 }
 
@@ -184,7 +185,7 @@ func (r copyRun) remember(findings []finding.Finding) error {
 	skipped := slices.ContainsFunc(copyRules, func(id string) bool { return !r.o.Rules.Has(id) })
 	// A cache waives copy/missing for good, and with it what could not be judged of that rule.
 	blind := slices.ContainsFunc(own, func(f finding.Finding) bool {
-		return f.Level == finding.Waived && f.Stakes != "" && f.Rule != rules.CopyMissing
+		return f.Level == finding.Waived && f.Stakes != finding.Unwaivable && f.Rule != rules.CopyMissing || f.Cause == rules.CauseFieldsLacking && f.Level != finding.Waived
 	})
 	run.Copy, run.Complete = r.figures.Copy, !skipped && !blind && !r.overrulesFormats() && !r.origin.replaces
 	return r.o.History.Add(run)

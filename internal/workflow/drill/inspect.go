@@ -39,13 +39,17 @@ func Inspect(ctx context.Context, k *kafka.Client, schemas *registry.Client, nam
 	if shape.KeyFormat.Structured() {
 		shape.KeyFields = compare.FieldNames(identity)
 	}
-	rows := decode.WholeValues(state.Value, codecs.Value)
-	for _, value := range values {
-		shape.Fields = append(shape.Fields, compare.FieldNames(rows.RowJSON(value))...)
-	}
-	shape.Fields = slices.Compact(slices.Sorted(slices.Values(shape.Fields)))
+	shape.Fields = fieldsIn(values, decode.WholeValues(state.Value, codecs.Value))
 	if slices.Contains(shape.Fields, "__deleted") {
 		shape.Envelope = contract.DebeziumFlat
 	}
 	return shape, nil
+}
+
+// fieldsIn returns the names at the top of the rows in some values, sorted.
+func fieldsIn(values [][]byte, rows *decode.Values) (names []string) {
+	for _, value := range values {
+		names = append(names, compare.FieldNames(rows.RowJSON(value))...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
