@@ -180,7 +180,7 @@ func TestMistakesInTheLinesThatSettleAPattern(t *testing.T) {
 	w := fakeWorld(t)
 	patterned{values: items(`{"v":1}`), header: "name", rows: items("1")}.setUp(w)
 	for says, sections := range map[string]map[string]string{
-		`no column "nmae"`:  {"source": "naming: camelCase, fields: {v: nmae}"},
+		`no column "nome"`:  {"source": "naming: camelCase, fields: {v: nome}"},
 		"neither a zone":    {"source": "time_zone: Local"},
 		"or {not: VALUE}":   {"value": "deleted_when: {v: {}}"},
 		`unknown field "is`: {"value": "deleted_when: {v: {is: 1}}"},

@@ -155,8 +155,7 @@ func (k *keyspace) scan(ctx context.Context, fn func(entry) error) error {
 	for page := range pages {
 		if err := each(page, fn); err != nil {
 			close(stop)
-			<-fetched
-			return err
+			return cmp.Or(err, <-fetched)
 		}
 	}
 	return <-fetched

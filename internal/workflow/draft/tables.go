@@ -34,10 +34,16 @@ func (d *Draft) AddStates(ctx context.Context, k *kafka.Client, db Database) err
 	})
 	if mistake.Is(err) {
 		return err
-	} else if err != nil {
-		d.Gaps = append(d.Gaps, "reading the tables: "+err.Error())
-		return nil
 	}
+	if err != nil {
+		d.Gaps = append(d.Gaps, "reading the tables: "+err.Error())
+	} else {
+		d.pair(ctx, k, db, tables)
+	}
+	return nil
+}
+
+func (d *Draft) pair(ctx context.Context, k *kafka.Client, db Database, tables []source.Table) {
 	p := pairing{url: d.withoutPassword(db.URL), states: map[string]contract.DraftState{}, notes: map[string][]string{}}
 	empty := map[string]source.Table{}
 	for _, t := range d.Topics {
@@ -61,7 +67,6 @@ func (d *Draft) AddStates(ctx context.Context, k *kafka.Client, db Database) err
 	if d.found.States = p.states; len(p.states)+len(p.notes) == 0 {
 		d.Notes = append(d.Notes, "no topic's name ends in the name of a table")
 	}
-	return nil
 }
 
 // passwordVariable matches a variable in a password's place.

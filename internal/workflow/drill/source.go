@@ -56,7 +56,8 @@ func originOf(spec contract.Source, o Options) origin {
 // defaultKey gives a table that the contract names no key for its primary key. A column named key comes first.
 func (from origin) defaultKey(ctx context.Context, timeout time.Duration, state *contract.State) error {
 	spec := &state.Source
-	if spec.Key != nil || spec.Table == "" || from.err != nil || !schemes.HasTables(from.location) {
+	isTable := from.err == nil && spec.Table != "" && schemes.HasTables(from.location)
+	if spec.Key != nil || !isTable {
 		return nil
 	}
 	tables, err := schemes.Tables(ctx, source.Config{Location: from.location, Table: spec.Table, Timeout: timeout}, nil)
