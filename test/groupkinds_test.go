@@ -36,6 +36,12 @@ func TestAShareGroupIsJudged(t *testing.T) {
 		w.fill("@t", 20, 0)
 		w.eventually("the lag shows", func() bool { return w.run("check").exit == 1 })
 		w.run("check").finds("error group/lag @g")
+		w.eventually("the member has caught up", func() bool {
+			ctx, cancel := context.WithTimeout(w.Context(), 300*time.Millisecond)
+			defer cancel()
+			member.PollFetches(ctx)
+			return w.run("check").exit == 0
+		})
 
 		w.contract(`groups: {"@g": {topics: ["@t", "@other"]}}`)
 		w.run("check").exits(1).advises("error group/unassigned @g @other [0]", "not-subscribed")
@@ -136,6 +142,12 @@ var _ = addAdvice(adviceTable{
 		w.contract(joins + `topics: {"@a": {partitions: 3}, "@b": {partitions: 3}}`)
 		w.run("apply --yes").exits(0)
 		w.run("check").exits(0)
+
+		w.fill("@b", 1, 0)
+		w.contract(joins + `topics: {"@a": {partitions: 6}}`)
+		w.run("apply --yes --topic @a").exits(1).takes("held grow @a")
+		w.contract(joins + `topics: {"@a": {partitions: 6}, "@b": {partitions: 6}}`)
+		w.run("apply --yes").exits(1).takes("held grow @a", "held grow @b")
 	}},
 	"group/join partitioners": {Follow: func(w *world) {
 		joinedState(w, map[string]string{"@a": "murmur2", "@b": "crc32"})

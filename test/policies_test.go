@@ -46,6 +46,13 @@ func TestNothingWeakensAPolicyThatIsNotWaivable(t *testing.T) {
 	} {
 		with("lint", text).exits(2).says("team.yaml:1")
 	}
+	w.create("@legacy.v1", 1)
+	for _, text := range []string{
+		"environments: {unused: {prefix: {topics: '@l'}}}", "topics: {'@legacy.v1': {absent: true}}",
+		"families: {'@legacy.*': {partitions: 1}, '*.v1': {partitions: 2}}\nwaivers: [{rule: family/conflict, reason: ours}]",
+	} {
+		with("check --only policy", w.name(text)).exits(1).finding("error policy/p @legacy.v1 replicas")
+	}
 	w.run("check --only policy --write-waivers " + w.path("waivers.yaml")).exits(1).says("not waived")
 }
 

@@ -153,3 +153,21 @@ var _ = addAdvice(adviceTable{
 		w.run("apply --yes").exits(0)
 	}},
 })
+
+func TestNothingThatIsMeantForOneEnvironmentReachesAnother(t *testing.T) {
+	sideBySide(t)
+	w := fakeWorld(t)
+	for _, topic := range []string{"@prod.old", "@stg.old", "@prod.a.DLT", "@b.DLT"} {
+		w.create(topic, 1)
+	}
+	w.contract(`topics: {old: {absent: true}}
+families: {'*.DLT': {optional: true, config: {segment.ms: 1d}}}
+environments: {prod: {prefix: {topics: "@prod."}}, stg: {prefix: {topics: "@stg."}}, dev: {}}`)
+	w.run("apply --yes --env dev").exits(0).takes("done set @b.DLT segment.ms")
+
+	_, printed, _ := strings.Cut(w.run("plan --env stg --format text").exits(1).stdout, "add this to the contract:\n")
+	printed, _, _ = strings.Cut(printed, "\n\n")
+	w.write("approvals.yaml", printed)
+	w.run("apply --yes --topic old --env prod -f " + w.dir).exits(1).takes("held delete @prod.old")
+	w.run("apply --yes --env stg -f " + w.dir).exits(0).takes("done delete @stg.old")
+}

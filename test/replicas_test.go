@@ -141,9 +141,10 @@ func aKilledMoveIsFinished(g *rig) {
 	if set := g.brokerThrottles(0, 1, 2); len(set) != 6 || !slices.Contains(set, "1 "+rate+"=262144") || g.overrides("@t")["min.insync.replicas"] != "1" {
 		g.Fatalf("half-way, the brokers have %q and the topic %v", set, g.overrides("@t"))
 	}
-	g.run("apply --yes").exits(1).takes("held set @t min.insync.replicas") // it may not move replicas, so it leaves the move alone
+	// This one may not move replicas, so it leaves the move alone.
+	g.run("apply --yes").exits(1).takes("held set @t min.insync.replicas").says("`--allow move-replicas` finishes it")
 
-	f := g.run("check").advises("warning topic/replicas _topicguard-move", "unfinished-move", "--allow move-replicas")
+	f := g.run("check").advises("error topic/replicas _topicguard-move", "unfinished-move", "--allow move-replicas")
 	g.applyAsAdvised(f).exits(0).takes("done set @t min.insync.replicas")
 	records += stop()
 	g.hasReplicas(3, before)
@@ -177,6 +178,8 @@ func aMoveNeedsItsBrokers(g *rig) {
 	g.mend(true)
 	g.eventually("the other reassignment is done", func() bool { return len(g.placement()[0].Replicas) == 1 })
 	g.applyAsAdvised(f).exits(0).takes("done replicate @alone")
+	g.contract(`topics: {"@alone": {replicas: 2}, "@behind": {replicas: 3}, "@t": {replicas: 2}}`)
+	g.run(apply+g.addr).exits(0).takes("done replicate @alone", "done replicate @behind", "done replicate @t")
 	g.reads("@reader", "@alone", 3)
 }
 

@@ -29,7 +29,8 @@ func (sys System) render() *cobra.Command {
 		Short: "Print the resolved contract, for a reviewer or another policy engine",
 		Long: `Print the resolved contract: its files merged, and its environments, profiles, defaults and families applied.
 
-It needs no cluster. With -b or --from, the families' live members are among the topics too.`,
+It needs no cluster. With -b or --from, the families' live members are among the topics too.
+Those two and --format are not read from variables.`,
 		Example: "  topicguard render --env prod\n  topicguard render --env prod --format json | conftest test -",
 		Args:    cobra.NoArgs,
 		// Those variables are meant for the commands that judge.

@@ -15,10 +15,11 @@ import (
 func build(root *Node, defaults fileDefaults, envs []string) (*Contract, error) {
 	cluster := root.Get("cluster")
 	c := &Contract{
-		Envs:        envs,
-		topicPrefix: root.Get("prefix", "topics").Text(),
-		groupPrefix: root.Get("prefix", "groups").Text(),
-		Clusters:    buildClusters(root.Get("clusters")),
+		Envs:         envs,
+		environments: root.Get("environments").names(),
+		topicPrefix:  root.Get("prefix", "topics").Text(),
+		groupPrefix:  root.Get("prefix", "groups").Text(),
+		Clusters:     buildClusters(root.Get("clusters")),
 		Cluster: Cluster{
 			ID:      stated(cluster.Get("id"), asText),
 			Disk:    stated(cluster.Get("disk"), units.Bytes),

@@ -38,6 +38,7 @@ type Contract struct {
 	Resolution *Resolution
 
 	topicPrefix, groupPrefix string
+	environments             []string // all that it has
 	otherPrefixes            []string // of the environments that were not chosen
 	waivers, approvals       *Node    // as they were written
 	maker                    *topicMaker

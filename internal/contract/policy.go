@@ -81,9 +81,35 @@ func (c *Contract) addPolicies(policies *Node) error {
 		if err != nil {
 			return err
 		}
+		if err := c.checkMatch(n.Get("match")); err != nil {
+			return err
+		}
 		c.PolicyNames = append(c.PolicyNames, name)
 		if anyMatch(n.Get("match", "env").strings(), c.Envs...) {
 			c.Policies = append(c.Policies, p)
+		}
+	}
+	return nil
+}
+
+var globChars = regexp.MustCompile(`^[a-zA-Z0-9._*?-]+$`)
+
+// checkMatch refuses a slip that would turn a policy off. A file of policies may still serve a contract that lacks its profiles, or has no environments.
+func (c *Contract) checkMatch(match *Node) error {
+	for _, glob := range match.Get("topic").Items() {
+		if !globChars.MatchString(glob.text) {
+			return glob.pos.errorf("match: no topic can match %q; it is a glob, in which * is any run of characters", glob.text)
+		}
+	}
+	for _, glob := range match.Get("env").Items() {
+		if len(c.environments) > 0 && !anyMatch([]string{glob.text}, c.environments...) {
+			return glob.pos.errorf("match: there is no environment %q%s", glob.text, phrase.Suggest(glob.text, c.environments))
+		}
+	}
+	profiles := c.maker.profiles.names()
+	for _, glob := range match.Get("profile").Items() {
+		if near := phrase.NearMiss(glob.text, profiles); near != "" && !anyMatch([]string{glob.text}, profiles...) {
+			return glob.pos.errorf("match: there is no profile %q; did you mean %q?", glob.text, near)
 		}
 	}
 	return nil

@@ -18,6 +18,9 @@ type Resolution struct {
 	Empty, Conflicts []Problem
 	// Undeclared are the live topics outside the contract, which only policies judge.
 	Undeclared []string
+	// SetAside are the other live topics that no rule holds to an entry: those of other environments, those that are
+	// declared absent, and those on which families disagree. A policy that is not waivable still judges them.
+	SetAside []string
 }
 
 // A Problem is something that is wrong with a pattern or a member.
@@ -44,9 +47,10 @@ func (c *Contract) Resolve(s *cluster.Snapshot) *Contract {
 		}
 	}
 	slices.Sort(live)
-	all := c.Whole().withMembers(live)
+	all := c.Whole().withMembers(keep(live, c.isInEnvironment))
 	out := all.pick(c.filter)
-	out.Resolution = &Resolution{Conflicts: all.conflictsIn(c.filter), Undeclared: all.undeclared(live, c.filter)}
+	out.Resolution = &Resolution{Conflicts: all.conflictsIn(c.filter)}
+	out.Resolution.Undeclared, out.Resolution.SetAside = all.others(live, c.filter)
 	if !s.Listing.Whole {
 		out.Resolution.Gap = cmp.Or(s.Unreachable, s.Listing.Why, "the saved output may not list every topic")
 		return out
@@ -204,15 +208,26 @@ func (c *Contract) conflictsIn(f Filter) []Problem {
 	return kept
 }
 
-// undeclared leaves out the topics of other environments that share the cluster under their own prefix.
-func (c *Contract) undeclared(live []string, f Filter) []string {
-	if c.Policies == nil || f.Owners != nil || f.Groups != nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(live), func(name string) bool {
-		elsewhere := slices.ContainsFunc(c.otherPrefixes, func(prefix string) bool {
-			return strings.HasPrefix(name, prefix) && (len(prefix) > len(c.topicPrefix) || !strings.HasPrefix(name, c.topicPrefix))
-		})
-		return c.names(name) || elsewhere || !anyOrNone(f.Topics, name, c.MatchTopic)
+// isInEnvironment is false for the topics of other environments, which may share the cluster under a prefix of their own.
+func (c *Contract) isInEnvironment(topic string) bool {
+	return strings.HasPrefix(topic, c.topicPrefix) && !slices.ContainsFunc(c.otherPrefixes, func(prefix string) bool {
+		return len(prefix) > len(c.topicPrefix) && strings.HasPrefix(topic, prefix)
 	})
+}
+
+// others sorts out the live topics that are not among Topics.
+func (c *Contract) others(live []string, f Filter) (undeclared, setAside []string) {
+	if c.Policies == nil || f.Owners != nil || f.Groups != nil {
+		return nil, nil
+	}
+	for _, name := range live {
+		switch {
+		case c.Topic(name) != nil, !anyOrNone(f.Topics, name, c.MatchTopic):
+		case c.isInEnvironment(name) && !c.names(name):
+			undeclared = append(undeclared, name)
+		default:
+			setAside = append(setAside, name)
+		}
+	}
+	return undeclared, setAside
 }

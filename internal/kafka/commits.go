@@ -65,7 +65,8 @@ func (c *Client) readPositions(ctx context.Context, s *cluster.Snapshot, wanted 
 	committing := slices.DeleteFunc(slices.Clone(groups), isShare)
 	s.AskedCommits = len(wanted) > 0
 	commits, failed := c.Commits(ctx, committing)
-	maps.Copy(failed, c.shareStarts(ctx, slices.DeleteFunc(slices.Clone(groups), func(name string) bool { return !isShare(name) }), commits))
+	shares, failedShares := c.readShareOffsets(ctx, slices.DeleteFunc(slices.Clone(groups), func(name string) bool { return !isShare(name) }))
+	maps.Copy(failed, failedShares)
 	topicsOf, all := map[string][]string{}, map[string]bool{}
 	for _, name := range groups {
 		topics := slices.Clone(wanted[name])
@@ -93,6 +94,7 @@ func (c *Client) readPositions(ctx context.Context, s *cluster.Snapshot, wanted 
 				g.WhyNoPositions = "reading the end of the log: " + Explain(err)
 			}
 			g.Positions[topic] = positions(logs[topic], commits[name][topic])
+			shares[name].asPositions(topic, g.Positions[topic])
 		}
 	}
 	c.confirmLosses(ctx, s, committing)

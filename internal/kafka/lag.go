@@ -42,6 +42,9 @@ func (c *Client) lookIntoLag(ctx context.Context, s *cluster.Snapshot, q cluster
 	var all, overLimit []backlog
 	toCount := map[string][]backlog{}
 	for _, name := range slices.Sorted(maps.Keys(q.Offsets)) {
+		if s.Group(name).Kind == cluster.Share {
+			continue // the broker has counted
+		}
 		backlogs, offsets := backlogsOf(s.Group(name))
 		limit, limited := q.MaxLag[name]
 		over := limited && offsets > limit

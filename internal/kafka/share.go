@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -37,9 +38,15 @@ func shareGroup(g kmsg.ShareGroupDescribeResponseGroup) *cluster.Group {
 	return group
 }
 
-// shareStarts adds, as if it were a commit, the first offset in each partition that a share group is not done with.
-func (c *Client) shareStarts(ctx context.Context, groups []string, commits map[string]map[string]map[int32]int64) map[string]error {
-	return c.gather(ctx, groups, func(ctx context.Context, batch []string, settle func(string, error)) error {
+// A shareOffset is the first offset of a partition that a share group may not be done with, and how many records after it wait.
+// The first can trail far behind what was acknowledged.
+type shareOffset struct{ start, lag int64 }
+
+type shareOffsets map[string]map[int32]shareOffset
+
+func (c *Client) readShareOffsets(ctx context.Context, groups []string) (map[string]shareOffsets, map[string]error) {
+	offsets := map[string]shareOffsets{}
+	failed := c.gather(ctx, groups, func(ctx context.Context, batch []string, settle func(string, error)) error {
 		req := kmsg.NewPtrDescribeShareGroupOffsetsRequest()
 		for _, name := range batch {
 			req.Groups = append(req.Groups, kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: name})
@@ -51,26 +58,45 @@ func (c *Client) shareStarts(ctx context.Context, groups []string, commits map[s
 				}
 				continue
 			}
-			for _, g := range shard.Resp.(*kmsg.DescribeShareGroupOffsetsResponse).Groups {
+			resp := shard.Resp.(*kmsg.DescribeShareGroupOffsetsResponse)
+			for _, g := range resp.Groups {
 				var err error
-				commits[g.GroupID], err = startsOf(g)
+				if offsets[g.GroupID], err = shareOffsetsOf(g); err == nil && resp.Version == 0 {
+					err = kerr.UnsupportedVersion // before Kafka 4.2 there is no lag in the answer
+				}
 				settle(g.GroupID, err)
 			}
 		}
 		return nil
 	})
+	return offsets, failed
 }
 
-func startsOf(g kmsg.DescribeShareGroupOffsetsResponseGroup) (map[string]map[int32]int64, error) {
-	starts, code := map[string]map[int32]int64{}, g.ErrorCode
+func shareOffsetsOf(g kmsg.DescribeShareGroupOffsetsResponseGroup) (shareOffsets, error) {
+	offsets, code := shareOffsets{}, g.ErrorCode
 	for _, t := range g.Topics {
-		starts[t.Topic] = map[int32]int64{}
+		offsets[t.Topic] = map[int32]shareOffset{}
 		for _, p := range t.Partitions {
-			starts[t.Topic][p.Partition] = max(p.StartOffset, cluster.NoCommit)
-			if code == 0 {
-				code = p.ErrorCode
-			}
+			offsets[t.Topic][p.Partition], code = shareOffset{p.StartOffset, p.Lag}, cmp.Or(code, p.ErrorCode)
 		}
 	}
-	return starts, kerr.ErrorForCode(code)
+	return offsets, kerr.ErrorForCode(code)
+}
+
+// asPositions gives a share group the commits that would leave it the lag which the broker reports.
+func (offsets shareOffsets) asPositions(topic string, positions map[int32]cluster.Position) {
+	for id, p := range positions {
+		switch o, started := offsets[topic][id]; {
+		case !started || o.start < 0:
+			continue
+		case o.lag == 0:
+			p.Committed = p.End.Value
+		default:
+			p.Committed = min(o.start, p.End.Value)
+			if o.lag > 0 {
+				p.Recordless = cluster.Known(max(0, p.End.Value-p.Next()-o.lag))
+			}
+		}
+		positions[id] = p
+	}
 }

@@ -46,7 +46,7 @@ func describeChange(c contract.Change) string {
 	case c.Stays && c.Field == "":
 		return "the topic; it stays on the cluster, and nothing judges it. To delete it, declare `absent: true`"
 	case c.Field == "":
-		return "the " + c.Kind
+		return "its entry"
 	case c.Stays:
 		return key + ", which was " + human(c.From) + "; it stays set on the topic. To remove it, list it under `unset`"
 	case c.Change == "removed":

@@ -48,17 +48,20 @@ func (p *page) steps(steps []plan.Step) {
 }
 
 // approvalLines returns the section of a contract that would release the held steps, or nil.
-func approvalLines(steps []plan.Step) []string {
-	lines, listed := []string{"approvals:"}, map[string]bool{}
+func approvalLines(steps []plan.Step) (lines []string) {
+	listed, indent := map[string]bool{}, ""
 	for _, step := range steps {
+		if step.Approve != nil && lines == nil {
+			if step.ApproveIn != "" {
+				lines, indent = []string{"environments:", "  " + plan.Scalar(step.ApproveIn) + ":"}, "    "
+			}
+			lines = append(lines, indent+"approvals:")
+		}
 		for _, entry := range step.Approve {
 			if !listed[entry] {
-				lines, listed[entry] = append(lines, "  - "+entry), true
+				lines, listed[entry] = append(lines, indent+"  - "+entry), true
 			}
 		}
-	}
-	if len(lines) == 1 {
-		return nil
 	}
 	return lines
 }

@@ -31,6 +31,7 @@ func (ch change) release(c *contract.Contract, step *Step, t Terms) {
 			switch a, found := approvalOf(c, *cause, risk, ch.now); {
 			case !found || risk == MoveReplicas && t.MovesNeedAllow:
 				held[cause] = append(held[cause], risk)
+				step.AddNote(nearApproval(c, *cause, risk))
 			case a.Expired(ch.now):
 				held[cause] = append(held[cause], risk)
 				step.AddNote(fmt.Sprintf("the approval at %s ended on %s", a.Pos, a.Until.Format(time.DateOnly)))
@@ -41,15 +42,34 @@ func (ch change) release(c *contract.Contract, step *Step, t Terms) {
 	}
 	for i := range ch.steps {
 		if cause := &ch.steps[i]; held[cause] != nil {
-			step.Held, step.Approved, step.Approve = true, "", append(step.Approve, approvalText(c, *cause, held[cause], ch.now))
+			step.Held, step.Approved, step.Approve = true, "", append(step.Approve, approvalText(*cause, held[cause], ch.now))
 		}
 	}
+	// An approval for one environment must not release the same step in another.
+	if step.Approve != nil && len(c.Envs) > 0 {
+		step.ApproveIn = c.Envs[len(c.Envs)-1]
+	}
+}
+
+func isFor(c *contract.Contract, a contract.Approval, step Step, risk Risk) bool {
+	return slices.Contains(a.Risks, string(risk)) && (a.Topic == step.Topic || a.Topic == c.BareTopic(step.Topic))
+}
+
+// nearApproval points out an approval of the same key with another value, or returns "".
+func nearApproval(c *contract.Contract, step Step, risk Risk) string {
+	key, _ := step.subject()
+	for _, a := range c.Approvals {
+		if isFor(c, a, step, risk) && a.Key == key && !approves(a, step) {
+			return fmt.Sprintf("the approval at %s is for another value, %s", a.Pos, a.To)
+		}
+	}
+	return ""
 }
 
 // approvalOf prefers one that is in date.
 func approvalOf(c *contract.Contract, step Step, risk Risk, now time.Time) (match contract.Approval, found bool) {
 	for _, a := range c.Approvals {
-		if !slices.Contains(a.Risks, string(risk)) || a.Topic != step.Topic && a.Topic != c.BareTopic(step.Topic) || !approves(a, step) {
+		if !isFor(c, a, step, risk) || !approves(a, step) {
 			continue
 		}
 		if !a.Expired(now) {
@@ -85,26 +105,26 @@ func (s Step) subject() (key, to string) {
 	return s.Key, s.To
 }
 
-func approvalText(c *contract.Contract, step Step, risks []Risk, now time.Time) string {
+func approvalText(step Step, risks []Risk, now time.Time) string {
 	risk := JoinRisks(risks)
 	if len(risks) > 1 {
 		risk = "[" + risk + "]"
 	}
-	text := "{risk: " + risk + ", topic: " + scalar(c.BareTopic(step.Topic))
+	text := "{risk: " + risk + ", topic: " + Scalar(step.Topic)
 	if key, to := step.subject(); step.Action != Delete {
 		human := topicconfig.Human(key, to)
 		if back, err := topicconfig.Normalize(key, human); err == nil && back == to {
 			to = human
 		}
-		text += ", key: " + scalar(key) + ", to: " + scalar(to)
+		text += ", key: " + Scalar(key) + ", to: " + Scalar(to)
 	}
 	return text + ", reason: WHY, until: " + now.Add(approvalLasts).UTC().Format(time.DateOnly) + "}"
 }
 
 var plainScalar = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
 
-// scalar quotes what YAML would not read back as the same text.
-func scalar(text string) string {
+// Scalar quotes what YAML would not read back as the same text.
+func Scalar(text string) string {
 	if _, err := strconv.Atoi(text); err == nil || plainScalar.MatchString(text) && !slices.Contains([]string{"null", "Null", "NULL"}, text) {
 		return text
 	}

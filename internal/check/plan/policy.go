@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/topicguard/topicguard/internal/check/rules"
 	"github.com/topicguard/topicguard/internal/contract"
@@ -25,6 +26,7 @@ func (ch change) holdForPolicies(c *contract.Contract, s *cluster.Snapshot, e Ev
 		if f.Level == finding.Unknown && e.Preview {
 			continue
 		}
+		f.Message = strings.NewReplacer(f.Key+" is ", f.Key+" would be ", " are in ", " would be in ").Replace(f.Message)
 		o := Obstacle{WaitsForPolicy, "it would break " + f.Rule + ": " + f.Message, f.Fix}
 		if f.Level == finding.Unknown {
 			o.Lacks, o.Remedy = "it may break "+f.Rule+", since its "+f.Key+" would not be known ("+f.Cause+")", "Declare "+f.Key+" for the topic."

@@ -28,6 +28,8 @@ func (ch change) judgeDelete(step *Step, e Evidence) {
 func (ch change) whyInUse(use cluster.Use) Obstacle {
 	const permissions = "See that the brokers answer, and that these credentials have Describe on the cluster, on every group and on the topic."
 	switch {
+	case ch.seen.Internal:
+		return Obstacle{WaitsForDisuse, "it is one of Kafka's own topics", "Take it out of the contract."}
 	case use.Holders != nil:
 		return Obstacle{WaitsForDisuse, "it is read by the live group " + phrase.List(use.Holders, 5), "Stop those consumers, or move them to another topic."}
 	case use.Written.Value:

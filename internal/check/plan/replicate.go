@@ -63,6 +63,9 @@ func (ch change) orderMinISR() {
 	case tooFew:
 		remedy := fmt.Sprintf("Declare at least %s replicas, which takes `--allow move-replicas`, or a lower %s.", minISR.To, minISR.Key)
 		minISR.block(Obstacle{WaitsForReplicas, "the topic has fewer than " + minISR.To + " replicas" + harm, remedy})
+	case slices.ContainsFunc(ch.seen.Partitions, cluster.Partition.Reassigning):
+		minISR.block(Obstacle{WaitsForSync, "the new replicas of a reassignment are not yet in sync" + harm,
+			"Wait for it to end. If an apply that was stopped began it, `--allow move-replicas` finishes it."})
 	default:
 		minISR.block(Obstacle{WaitsForSync, "a partition has fewer than " + minISR.To + " replicas in sync" + harm, bringBack})
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,6 +64,7 @@ func Hold(c *contract.Contract, s *cluster.Snapshot, steps []Step, e Evidence, t
 				ch.judgeGrowth(step)
 				e.Streams.judgeGrowth(step)
 				ch.judgeLateReaders(step)
+				ch.judgeJoins(c.Whole(), step, e.Data)
 			case Replicate:
 				moves = ch.judgeReplicate(step, placer)
 			case Delete:
@@ -103,6 +105,31 @@ func (ch change) judgeLateReaders(step *Step) {
 	if names := ch.declared.LateReaders; names != nil {
 		step.addRisk(DataLoss, "with `auto_offset_reset: latest`, "+phrase.List(names, 5)+" will skip the records that reach a new partition before the consumers do; "+
 			"to lose none, keep the producers stopped until the consumers hold the new partitions")
+	}
+}
+
+// judgeJoins lets a joined topic grow freely only while those of its join are empty, and are declared as wide.
+func (ch change) judgeJoins(c *contract.Contract, step *Step, data map[string]cluster.Data) {
+	// One that was not measured does not grow in this run.
+	holdsRecords := func(name string) bool {
+		d, measured := data[name]
+		return name == step.Topic && !ch.isEmpty() || measured && (!d.Records.Known || d.Records.Value > 0)
+	}
+	differs := func(name string) bool {
+		other := c.Topic(name)
+		return name != step.Topic && (other == nil || other.Partitions.Value != step.Partitions.To)
+	}
+	for _, g := range c.Groups {
+		for _, join := range g.Joins {
+			joined := g.Name + " joins " + phrase.List(join.Value, 5)
+			switch {
+			case !slices.Contains(join.Value, step.Topic):
+			case slices.ContainsFunc(join.Value, differs):
+				step.addRisk(KeyRemap, joined+", and the contract does not give them all "+step.To+" partitions, so their keys may never meet again")
+			case slices.ContainsFunc(join.Value, holdsRecords):
+				step.addRisk(KeyRemap, joined+", and growth parts a key's new records from those that are still to be joined")
+			}
+		}
 	}
 }
 

@@ -61,8 +61,9 @@ type Step struct {
 	Reason string  `json:"reason,omitempty"` // what the risks are
 	Resets []Reset `json:"resets,omitempty"`
 	// Approve has the entries under `approvals` that would release a held step, and Approved the reason of the one that did.
-	Approve  []string `json:"approve,omitempty"`
-	Approved string   `json:"approved,omitempty"`
+	Approve   []string `json:"approve,omitempty"`
+	ApproveIn string   `json:"approve_in,omitempty"` // the environment under which they belong
+	Approved  string   `json:"approved,omitempty"`
 	Obstacle
 	// After is the kind of the topic's step that must be done before this one is sent.
 	After Action `json:"after,omitempty"`

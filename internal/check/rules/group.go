@@ -51,7 +51,8 @@ var groupRules = []*Rule{
 		Fix:   "Start the consumers, and see that they subscribe to the topic.",
 		Causes: []Cause{
 			{ID: "no-members", Fix: "Start the consumers. If they use assign() and never join, declare `expect: offsets`."},
-			{ID: "not-subscribed", Fix: "Subscribe the consumers to the topic, or take it out of the group's topics in the contract."},
+			{ID: "not-subscribed", Fix: "Subscribe the consumers to the topic, or take it out of the group's topics in the contract. " +
+				"If they subscribe by a pattern that matches it, restart them or wait out their metadata.max.age.ms."},
 			{ID: "stale-metadata", Fix: "Restart the group's consumers, or wait out their metadata.max.age.ms. " +
 				"But with auto.offset.reset=latest, which is the default, they would skip the records that wait there: " + resetOffsets + " first."},
 			{ID: "not-ready", Fix: "Read the app's log, in which the broker says what it lacks: a source topic, or topics whose partitions match."},

@@ -14,8 +14,9 @@ import (
 )
 
 var topicName = &Rule{
-	ID: TopicName, Level: finding.Error, applies: anyTopic, stages: BeforeApply,
-	reads: listing, lint: checkNames, check: checkNames,
+	ID: TopicName, Level: finding.Error, stages: BeforeApply,
+	applies: func(c *contract.Contract) bool { return anyTopic(c) || len(c.Absent) > 0 },
+	reads:   listing, lint: checkNames, check: checkNames,
 	Holds: "Names are legal, and no two differ only in `.` and `_`.",
 	Why:   "Kafka refuses such names, except that two colliding ones can both slip through in one request.",
 	Fix:   "Rename the topic: 1 to 249 of the characters a-z, A-Z, 0-9, '.', '_' and '-'.",
@@ -42,14 +43,18 @@ func checkNames(j *judge) {
 			spellings[fold(name)] = append(spellings[fold(name)], name)
 		}
 	}
-	for _, t := range j.contract.Topics {
+	for _, t := range slices.Concat(j.contract.Topics, j.contract.Absent) {
 		if t.IsSample {
 			continue
 		}
 		others := slices.DeleteFunc(slices.Clone(spellings[fold(t.Name)]), func(name string) bool { return name == t.Name })
 		if !legalName.MatchString(t.Name) || t.Name == "." || t.Name == ".." {
-			j.add(t.Pos, about(t, "the name is not legal"))
-		} else if len(others) > 0 {
+			f := about(t, "the name is not legal")
+			if strings.ContainsAny(t.Name, "*{") {
+				f.Fix = "If it is a pattern, move it under `families`."
+			}
+			j.add(t.Pos, f)
+		} else if len(others) > 0 && !j.contract.IsAbsent(t.Name) {
 			f := about(t, "the name collides with "+phrase.List(others, 3))
 			f.Fix = "Use one spelling: Kafka treats '.' and '_' alike."
 			j.add(t.Pos, f)

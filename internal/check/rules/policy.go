@@ -30,7 +30,8 @@ var anyPolicy = &Rule{
 	Causes: []Cause{
 		{ID: "name", Fix: "Use a name that the policy allows. Kafka cannot rename a topic: declare the new one, move its clients, and then declare the old one `absent: true`."},
 		{ID: "required", Fix: "State it in the topic's entry, in its profile or in the file's `defaults`."},
-		{ID: "undeclared", Fix: "Declare the topic: `topicguard init --topic NAME` drafts its entry. If nobody needs it, declare it `absent: true`."},
+		{ID: "undeclared", Fix: "Declare the topic: `topicguard init --topic NAME` drafts its entry, from which any environment's prefix must be taken off. " +
+			"If nobody needs it, declare it `absent: true`."},
 		{ID: CausePartitions, Fix: "Declare a count that the policy allows, and apply it. Kafka cannot remove partitions, so fewer take a new topic."},
 		{ID: CauseReplicas, Fix: "Declare a count that the policy allows, and apply it. On a topic that exists, that takes `--allow move-replicas`."},
 		{ID: CauseRacks, Fix: "See that the brokers have a broker.rack. Then declare a replica for each rack, and apply it with `--allow move-replicas`. " +
@@ -55,7 +56,7 @@ func policyRules(c *contract.Contract) (rules []*Rule) {
 	for _, p := range c.Policies {
 		r := policyWithID(policyArea + p.Name)
 		r.Why = fmt.Sprintf("The policy %s, at %s, makes this a rule for every team.", p.Name, p.Pos)
-		r.lint = eachDeclared(func(j *judge, t *contract.Topic) { policyJudge{j, p, t}.declared() }, func(t *contract.Topic) bool { return c.Covers(p, t) })
+		r.lint = func(j *judge) { lintPolicy(j, p) }
 		r.check = func(j *judge) { checkPolicy(j, p) }
 		rules = append(rules, r)
 	}
@@ -69,19 +70,44 @@ func Waivable(c *contract.Contract, id string) bool {
 	return id != ClusterID && !fixed
 }
 
-func undeclaredTopics(c *contract.Contract) (topics []*contract.Topic) {
-	for _, name := range resolution(c).Undeclared {
+// unentered makes a topic with only a name of each.
+func unentered(names []string) (topics []*contract.Topic) {
+	for _, name := range names {
 		topics = append(topics, &contract.Topic{Name: name})
 	}
 	return topics
 }
 
+func lintPolicy(j *judge, p *contract.Policy) {
+	matched := false
+	for _, t := range j.contract.Topics {
+		if j.contract.Covers(p, t) {
+			matched = true
+			policyJudge{j, p, t}.declared()
+		}
+	}
+	// Only a policy by name can match a topic that the contract lacks.
+	if !matched && (p.Owners != nil || p.Profiles != nil) {
+		j.matchesNothing(p)
+	}
+}
+
+func (j *judge) matchesNothing(p *contract.Policy) {
+	if !j.contract.Narrowed() {
+		j.add(p.Pos, finding.Finding{Level: finding.Info, Cause: "matches-nothing", Message: "the policy matches no topic"})
+	}
+}
+
 func checkPolicy(j *judge, p *contract.Policy) {
 	c, matched := j.contract, false
 	if j.others == nil {
-		j.others = undeclaredTopics(c)
+		j.others = unentered(resolution(c).Undeclared)
 	}
-	for _, topics := range [][]*contract.Topic{c.Topics, j.others} {
+	subjects := [][]*contract.Topic{c.Topics, j.others}
+	if !p.Waivable {
+		subjects = append(subjects, unentered(resolution(c).SetAside))
+	}
+	for _, topics := range subjects {
 		for _, t := range topics {
 			if c.Covers(p, t) {
 				matched = true
@@ -92,8 +118,8 @@ func checkPolicy(j *judge, p *contract.Policy) {
 	switch gap := resolution(c).Gap; {
 	case gap != "" && p.Owners == nil && p.Profiles == nil:
 		j.unknown(p.Pos, finding.Finding{}, gap)
-	case !matched && !c.Narrowed():
-		j.add(p.Pos, finding.Finding{Level: finding.Info, Cause: "matches-nothing", Message: "the policy matches no topic"})
+	case !matched:
+		j.matchesNothing(p)
 	}
 }
 

@@ -35,7 +35,7 @@ func (j policyJudge) entry() {
 		f := j.breach(t.Pos, "name", "", "the name does not match "+contract.Key{Pattern: p.NamePattern}.PatternText())
 		f.Lasting = isDeclared
 	}
-	if p.Declared && !isDeclared {
+	if p.Declared && !isDeclared && !j.contract.Declares(t.Name) {
 		j.breach(t.Pos, "undeclared", "", "the topic is not in the contract")
 	}
 	for _, field := range p.Required {

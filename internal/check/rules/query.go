@@ -65,7 +65,7 @@ func (s Selection) Query(c *contract.Contract) cluster.Query {
 // configsForPolicies returns the topics whose configs a selected policy bounds.
 func (s Selection) configsForPolicies(c *contract.Contract, hasDeclared bool) (names []string) {
 	policies := slices.DeleteFunc(slices.Clone(c.Policies), func(p *contract.Policy) bool { return len(p.Config) == 0 || !s.Has(policyArea+p.Name) })
-	subjects := undeclaredTopics(c)
+	subjects := unentered(slices.Concat(resolution(c).Undeclared, resolution(c).SetAside))
 	if !hasDeclared {
 		subjects = append(subjects, c.Topics...)
 	}

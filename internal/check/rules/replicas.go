@@ -15,7 +15,7 @@ var reassigning = Cause{ID: "reassigning", Fix: "Wait for it to end, and start n
 
 var unfinishedMove = Cause{
 	ID: "unfinished-move",
-	Fix: "If no apply is running, run `topicguard apply --allow move-replicas`. It finishes the move, and puts the earlier throttles back. " +
+	Fix: "If no apply is running, run `topicguard apply --allow move-replicas`. It finishes the move, and puts the earlier settings back. " +
 		"It needs Delete on " + cluster.MoveTopic + ".",
 }
 
@@ -41,10 +41,14 @@ var topicMinISR = &Rule{
 func checkAllReplicas(j *judge) {
 	eachTopic(checkReplicas, hasReplicas)(j)
 	if j.snapshot.Topic(cluster.MoveTopic).Present() {
-		j.add(contract.Pos{}, finding.Finding{
-			Level: finding.Warning, Cause: unfinishedMove.ID, Topic: cluster.MoveTopic,
-			Message: "an apply is moving replicas, or was stopped while it did, and its throttles may be in place",
-		})
+		f := finding.Finding{
+			Cause: unfinishedMove.ID, Topic: cluster.MoveTopic,
+			Message: "an apply is moving replicas, or was stopped while it did; its throttles and a lower min.insync.replicas may be in place",
+		}
+		if j.contract.Narrowed() {
+			f.Level = finding.Warning // it may be of another's topic
+		}
+		j.add(contract.Pos{}, f)
 	}
 }
 

@@ -141,6 +141,9 @@ func (r *run) act(ctx context.Context, steps []plan.Step) (sent, progress bool) 
 	// Replicas move last, so that no quick step waits for them.
 	moves := !slices.ContainsFunc(steps, func(step plan.Step) bool { return !isReplicate(step) })
 	steps = slices.DeleteFunc(steps, func(step plan.Step) bool { return isReplicate(step) != moves })
+	if moves {
+		steps = steps[:min(len(steps), 1)] // the next topic's is judged afresh
+	}
 	// A topic's keys are sent together or not at all, since the broker validates them as a set.
 	due := map[plan.ID]bool{}
 	for _, step := range steps {
@@ -205,7 +208,7 @@ func (r *run) finish(ctx context.Context, last Result) Result {
 	var unsent []plan.Step
 	for i, step := range last.Steps {
 		left[step.ID()] = !step.Pin
-		if a := r.attempts[step.ID()]; a == nil || step.Held {
+		if a := r.attempts[step.ID()]; a == nil || step.Held && !isReplicate(step) {
 			unsent = append(unsent, step)
 		} else {
 			errs[step.ID()], last.Steps[i].Status = a.err, a.step.Status

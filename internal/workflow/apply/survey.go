@@ -72,6 +72,10 @@ func judge(c *contract.Contract, s *cluster.Snapshot, o Options) Result {
 	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
 		return f.Group != "" || f.Rule == rules.TopicMinISR && !slices.Contains(c.Topic(f.Topic).Keys(), topicconfig.MinInSync)
 	})
+	// A service must be able to start while another run moves replicas.
+	if i := slices.IndexFunc(r.Findings, func(f finding.Finding) bool { return f.Topic == cluster.MoveTopic }); i >= 0 {
+		asWarnings(r.Findings[i : i+1])
+	}
 	r.Steps = plan.Make(ours, s, r.Findings, now)
 	for i, step := range r.Steps {
 		r.Steps[i].Foreign = o.isForeign(c.Entry(step.Topic))

@@ -28,6 +28,8 @@ type batch struct {
 	Replicas   map[int32][]int32 `json:"replicas"` // by partition, as they will be
 	TopicHad   values            `json:"topic_had"`
 	BrokersHad map[int32]values  `json:"brokers_had"`
+	// MinInSync is what min.insync.replicas was lowered to, or "".
+	MinInSync string `json:"min_in_sync,omitempty"`
 }
 
 // An entry is one record of the journal. Only the last one counts, and it has no batch once that is done.
@@ -127,7 +129,7 @@ func (j *journal) remove(ctx context.Context) {
 	for pause, deadline := retry.UpTo(time.Second), time.Now().Add(j.k.Timeout); j.exists && !j.unfinished; {
 		err := j.k.Delete(ctx, cluster.MoveTopic, "")
 		j.exists = !j.k.Read(ctx, cluster.Query{Topics: []string{cluster.MoveTopic}}).Topic(cluster.MoveTopic).Absent()
-		// One that stays is harmless, and topic/replicas warns of it.
+		// One that stays is harmless, and topic/replicas says how to remove it.
 		if j.exists && (err != nil && !kafka.Transient(err) || !pause.WaitUntil(ctx, deadline)) {
 			return
 		}

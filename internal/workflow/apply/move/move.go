@@ -59,7 +59,7 @@ func (m *Mover) Resume(ctx context.Context) error {
 		return err
 	}
 	m.earlier.learn(b)
-	m.o.Progress("finishing the move of " + b.Topic + " that an earlier apply began")
+	m.o.Progress("finishing the move of " + b.Topic + " that an earlier apply began, and putting back the settings that it changed")
 	v, err := m.look(ctx, b.Topic)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (m *Mover) Replicate(ctx context.Context, topic string, want int) error {
 	progress := &meter{say: m.o.Progress, topic: topic}
 	for {
 		if m.journal.unfinished {
-			return Stopped{"an earlier batch of partitions is still being moved", runAgain}
+			return Stopped{"it was not begun, since an earlier batch of partitions is unfinished", runAgain}
 		}
 		v, moves, err := m.plan(ctx, topic, want)
 		if err != nil || len(moves) == 0 {

@@ -3,6 +3,7 @@ package move
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -117,7 +118,8 @@ func (m *Mover) prepare(ctx context.Context, topic string, v view, moves []plan.
 	// Kafka asks for min.insync.replicas or all replicas, whichever is fewer. It counts a new one at once, long before that is in sync.
 	if least, _ := topicconfig.Int(v.topic.Value(topicconfig.MinInSync).Value); fewest > 0 && least > int64(fewest) {
 		b.TopicHad[topicconfig.MinInSync] = m.earlier.ofTopic(topic, v.topic, topicconfig.MinInSync)
-		changes[topicconfig.MinInSync] = strconv.Itoa(fewest)
+		b.MinInSync = strconv.Itoa(fewest)
+		changes[topicconfig.MinInSync] = b.MinInSync
 	}
 	b.BrokersHad, err = m.earlier.ofBrokers(ctx, slices.Compact(slices.Sorted(slices.Values(brokers))))
 	return b, changes, err
@@ -133,11 +135,20 @@ func (m *Mover) throttle(ctx context.Context, b *batch, changes map[string]strin
 func (m *Mover) limitBrokers(ctx context.Context, b *batch) error {
 	rate := strconv.FormatInt(m.o.Throttle, 10)
 	for _, id := range slices.Sorted(maps.Keys(b.BrokersHad)) {
-		if err := m.k.SetBroker(ctx, id, map[string]string{leaderRate: rate, followerRate: rate}, nil); err != nil {
+		if err := m.setBroker(ctx, id, values{leaderRate: &rate, followerRate: &rate}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (m *Mover) setBroker(ctx context.Context, id int32, v values) error {
+	set, unset := v.split()
+	err := m.k.SetBroker(ctx, id, set, unset)
+	if err != nil && kafka.Transient(err) {
+		return Stopped{fmt.Sprintf("broker %d does not answer: %s", id, kafka.Explain(err)), "Bring that broker back. " + runAgain}
+	}
+	return err
 }
 
 // setTopic returns once the change is read back.
@@ -163,14 +174,20 @@ func (m *Mover) setTopic(ctx context.Context, topic string, set map[string]strin
 
 // restore puts back what a batch has changed, and then marks it as done.
 func (m *Mover) restore(ctx context.Context, b *batch) (err error) {
-	seen := m.k.Read(ctx, cluster.Query{Topics: []string{b.Topic}}).Topic(b.Topic)
+	names := []string{b.Topic}
+	seen, had := m.k.Read(ctx, cluster.Query{Topics: names, Configs: names}).Topic(b.Topic), maps.Clone(b.TopicHad)
+	if now := seen.Value(topicconfig.MinInSync); now.Known && now.Value != b.MinInSync {
+		delete(had, topicconfig.MinInSync) // somebody has set it since
+	}
 	if remade := seen.Present() && seen.ID != b.TopicID; !seen.Absent() && !remade {
-		set, unset := b.TopicHad.split()
+		set, unset := had.split()
 		err = m.setTopic(ctx, b.Topic, set, unset)
 	}
 	for _, id := range slices.Sorted(maps.Keys(b.BrokersHad)) {
-		set, unset := b.BrokersHad[id].split()
-		err = cmp.Or(err, m.k.SetBroker(ctx, id, set, unset))
+		err = cmp.Or(err, m.setBroker(ctx, id, b.BrokersHad[id]))
+	}
+	if errors.As(err, new(Stopped)) {
+		return err
 	}
 	if err != nil {
 		return Stopped{"putting the earlier throttles back: " + kafka.Explain(err), runAgain}
