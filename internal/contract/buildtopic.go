@@ -33,7 +33,6 @@ func (m *topicMaker) entry(section, name string, n *Node) (e entry, err error) {
 	if e.node, err = withProfile(n, m.profiles, nil); err != nil {
 		return e, err
 	}
-	e.node = e.node.without("profile")
 	for _, defaults := range m.defaults.of(section, name, n.pos) {
 		if n.Get("profile").Exists() {
 			defaults = defaults.without("profile")

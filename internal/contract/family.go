@@ -40,6 +40,7 @@ func (m *topicMaker) addFamilies(families *Node) error {
 		if f.entry, err = m.entry("families", text, n.without("each", "optional")); err != nil {
 			return err
 		}
+		f.node = f.node.without("profile") // two families may well build on different ones
 		if err := f.checkNames(); err != nil {
 			return err
 		}

@@ -141,8 +141,12 @@ func (c *Contract) MatchGroup(glob, name string) bool {
 // Match reports whether name fits a glob in which * is any run of characters
 // and ? is one. Unlike in a path, a slash is ordinary: group ids may hold one.
 func Match(glob, name string) bool {
-	if !strings.ContainsAny(glob, "*?") {
+	if !strings.Contains(glob, "*") && !strings.Contains(glob, "?") {
 		return glob == name
+	}
+	// Most globs have one star, and a policy tries its own on every topic.
+	if start, end, _ := strings.Cut(glob, "*"); strings.Count(glob, "*") == 1 && !strings.Contains(glob, "?") {
+		return len(name) >= len(start)+len(end) && strings.HasPrefix(name, start) && strings.HasSuffix(name, end)
 	}
 	g, n := []rune(glob), []rune(name)
 	star, resume := -1, 0

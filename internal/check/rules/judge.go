@@ -16,7 +16,7 @@ type judge struct {
 	selected Selection
 	now      time.Time
 
-	others []*contract.Topic // the undeclared topics, once a policy has asked
+	live []liveTopic // once a policy has asked
 
 	rule     *Rule
 	findings []finding.Finding

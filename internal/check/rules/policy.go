@@ -79,11 +79,11 @@ func unentered(names []string) (topics []*contract.Topic) {
 }
 
 func lintPolicy(j *judge, p *contract.Policy) {
-	matched := false
+	matched, pj := false, newPolicyJudge(j, p)
 	for _, t := range j.contract.Topics {
 		if j.contract.Covers(p, t) {
-			matched = true
-			policyJudge{j, p, t}.declared()
+			matched, pj.topic = true, t
+			pj.declared()
 		}
 	}
 	// Only a policy by name can match a topic that the contract lacks.
@@ -98,21 +98,31 @@ func (j *judge) matchesNothing(p *contract.Policy) {
 	}
 }
 
-func checkPolicy(j *judge, p *contract.Policy) {
-	c, matched := j.contract, false
-	if j.others == nil {
-		j.others = unentered(resolution(c).Undeclared)
-	}
-	subjects := [][]*contract.Topic{c.Topics, j.others}
-	if !p.Waivable {
-		subjects = append(subjects, unentered(resolution(c).SetAside))
-	}
-	for _, topics := range subjects {
-		for _, t := range topics {
-			if c.Covers(p, t) {
-				matched = true
-				policyJudge{j, p, t}.live(j.snapshot.Topic(t.Name))
+// A liveTopic is a topic that a policy may be for, with what was seen of it.
+type liveTopic struct {
+	topic    *contract.Topic
+	seen     *cluster.Topic
+	setAside bool
+}
+
+// liveTopics are looked up once for all policies.
+func (j *judge) liveTopics() []liveTopic {
+	if r := resolution(j.contract); j.live == nil {
+		for i, topics := range [][]*contract.Topic{j.contract.Topics, unentered(r.Undeclared), unentered(r.SetAside)} {
+			for _, t := range topics {
+				j.live = append(j.live, liveTopic{t, j.snapshot.Topic(t.Name), i == 2})
 			}
+		}
+	}
+	return j.live
+}
+
+func checkPolicy(j *judge, p *contract.Policy) {
+	c, matched, pj := j.contract, false, newPolicyJudge(j, p)
+	for _, t := range j.liveTopics() {
+		if (!t.setAside || !p.Waivable) && c.Covers(p, t.topic) {
+			matched, pj.topic = true, t.topic
+			pj.asSeen(t.seen)
 		}
 	}
 	switch gap := resolution(c).Gap; {
@@ -128,7 +138,9 @@ func Breaches(c *contract.Contract, sel Selection, t *contract.Topic, would *clu
 	j := &judge{contract: c, snapshot: &cluster.Snapshot{Racks: racks}}
 	for i, rule := range policyRules(c) {
 		if j.rule = rule; sel.Has(rule.ID) && c.Covers(c.Policies[i], t) {
-			policyJudge{j, c.Policies[i], t}.live(would)
+			pj := newPolicyJudge(j, c.Policies[i])
+			pj.topic = t
+			pj.asSeen(would)
 		}
 	}
 	return slices.DeleteFunc(Waive(c, j.findings, now), func(f finding.Finding) bool { return f.Level == finding.Waived })

@@ -14,14 +14,20 @@ import (
 	"github.com/topicguard/topicguard/internal/model/topicconfig"
 )
 
-// A policyJudge holds one topic to one policy.
+// A policyJudge holds one topic after another to a policy.
 type policyJudge struct {
 	*judge
 	policy *contract.Policy
 	topic  *contract.Topic
+	// allowed has, by key, the last value that met the policy. Most topics have the same.
+	allowed map[string]string
 }
 
-func (j policyJudge) breach(at contract.Pos, cause, key, message string) *finding.Finding {
+func newPolicyJudge(j *judge, p *contract.Policy) *policyJudge {
+	return &policyJudge{judge: j, policy: p, allowed: map[string]string{}}
+}
+
+func (j *policyJudge) breach(at contract.Pos, cause, key, message string) *finding.Finding {
 	f := aboutKey(j.topic, key, message)
 	f.Cause = cause
 	j.add(cmp.Or(at, j.topic.Pos, j.policy.Pos), f)
@@ -29,7 +35,7 @@ func (j policyJudge) breach(at contract.Pos, cause, key, message string) *findin
 }
 
 // entry judges what only the contract can change.
-func (j policyJudge) entry() {
+func (j *policyJudge) entry() {
 	p, t, isDeclared := j.policy, j.topic, j.topic.Pos.Line > 0
 	if p.NamePattern != nil && !t.IsSample && !p.NamePattern.MatchString(j.contract.BareTopic(t.Name)) {
 		f := j.breach(t.Pos, "name", "", "the name does not match "+contract.Key{Pattern: p.NamePattern}.PatternText())
@@ -45,7 +51,7 @@ func (j policyJudge) entry() {
 	}
 }
 
-func (j policyJudge) declared() {
+func (j *policyJudge) declared() {
 	p, t := j.policy, j.topic
 	j.entry()
 	if t.Partitions.IsStated() {
@@ -64,7 +70,7 @@ func (j policyJudge) declared() {
 	}
 }
 
-func (j policyJudge) live(seen *cluster.Topic) {
+func (j *policyJudge) asSeen(seen *cluster.Topic) {
 	p, t := j.policy, j.topic
 	if seen.Absent() {
 		j.declared()
@@ -83,18 +89,21 @@ func (j policyJudge) live(seen *cluster.Topic) {
 	}
 	for _, key := range p.Keys {
 		value := seen.Value(key)
+		if allowed, ok := j.allowed[key]; ok && value.Known && value.Value == allowed {
+			continue
+		}
 		if total := topicconfig.Follows(key, value.Value); total != "" {
 			value = seen.Value(total)
 		}
-		if value.Known {
-			j.bound(t.PosOf(key), CauseConfig, key, p.Config[key], value.Value)
-		} else {
+		if !value.Known {
 			j.unknown(cmp.Or(t.PosOf(key), p.Pos), aboutKey(t, key, ""), value.Why)
+		} else if j.bound(t.PosOf(key), CauseConfig, key, p.Config[key], value.Value) {
+			j.allowed[key] = value.Value
 		}
 	}
 }
 
-func (j policyJudge) count(at contract.Pos, field string, b contract.Bounds, n cluster.Fact[int], seen *cluster.Topic) (holds bool) {
+func (j *policyJudge) count(at contract.Pos, field string, b contract.Bounds, n cluster.Fact[int], seen *cluster.Topic) (holds bool) {
 	switch {
 	case !b.IsStated():
 		return true
@@ -105,7 +114,7 @@ func (j policyJudge) count(at contract.Pos, field string, b contract.Bounds, n c
 	return j.bound(at, field, field, b, strconv.Itoa(n.Value))
 }
 
-func (j policyJudge) bound(at contract.Pos, cause, key string, b contract.Bounds, value string) (holds bool) {
+func (j *policyJudge) bound(at contract.Pos, cause, key string, b contract.Bounds, value string) (holds bool) {
 	want := outside(key, b, value)
 	if want != "" {
 		f := j.breach(at, cause, key, fmt.Sprintf("%s is %s, and the policy wants %s", key, topicconfig.Human(key, value), want))
@@ -136,7 +145,7 @@ func outside(key string, b contract.Bounds, value string) string {
 }
 
 // racks is unknown for a partition whose verdict hangs on a broker that is down, since Kafka shows no rack for that.
-func (j policyJudge) racks(seen *cluster.Topic) {
+func (j *policyJudge) racks(seen *cluster.Topic) {
 	var wrong []int32
 	var want, gap string
 	got := 0
