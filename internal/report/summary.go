@@ -59,14 +59,16 @@ func stepCounts(r *Report) []string {
 }
 
 func scope(r *Report) string {
-	text := phrase.Count(r.Scope.Topics, "topic")
+	counts := []string{phrase.Count(r.Scope.Topics, "topic")}
 	if r.Command == "lint" && r.Scope.Families > 0 {
-		text += " and " + phrase.Count(r.Scope.Families, "family")
+		counts = append(counts, phrase.Count(r.Scope.Families, "family"))
 	}
+	if r.Scope.Groups > 0 && !slices.Contains([]string{"plan", "apply", "drill", "repair", "probe"}, r.Command) {
+		counts = append(counts, phrase.Count(r.Scope.Groups, "group"))
+	}
+	text := phrase.List(counts, len(counts))
 	if r.Migration != nil {
 		text = r.Command + " " + r.Migration.Name
-	} else if r.Scope.Groups > 0 && !slices.Contains([]string{"plan", "apply", "drill", "repair", "probe"}, r.Command) {
-		text += " and " + phrase.Count(r.Scope.Groups, "group")
 	}
 	if r.Command == "lint" {
 		text += " as declared"
