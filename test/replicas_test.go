@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -183,22 +182,38 @@ func aMoveNeedsItsBrokers(g *rig) {
 	g.reads("@reader", "@alone", 3)
 }
 
+func aDeniedMoveLeavesNothingBehind(g *rig) {
+	g.placedTopic("@t", 1, 0)
+	g.contract(`topics: {"@t": {replicas: 2}}`)
+	acls := kadm.NewACLs().Allow("User:ANONYMOUS").AllowHosts("*").Clusters().ResourcePatternType(kadm.ACLPatternLiteral).
+		Operations(kadm.OpAlter, kadm.OpDescribeConfigs, kadm.OpClusterAction, kadm.OpIdempotentWrite)
+	_, err := g.admin.CreateACLs(g.Context(), acls)
+	g.must(err)
+	g.agree()
+	g.run("apply --yes --allow move-replicas").exits(1).advises("error topic/replicas @t", "refused", "AlterConfigs on the cluster")
+	g.run("check").finds("error topic/replicas @t")
+	_, err = g.admin.DeleteACLs(g.Context(), acls.Operations(kadm.OpAny))
+	g.must(err)
+	g.agree()
+	g.run("apply --yes --allow move-replicas").exits(0)
+}
+
+func TestAReassignmentThatDoesNothingIsNoPass(t *testing.T) {
+	sideBySide(t)
+	w := fakeWorld(t) // kfake takes one, and moves nothing
+	w.create("@t", 1)
+	w.fake.SetReplicas(w.name("@t"), 2)
+	w.contract(`topics: {"@t": {replicas: 1}}`)
+	w.run("apply --yes --allow move-replicas,data-loss --timeout 2s").exits(1).says("neither shows it nor its result")
+	if w.partitions("_topicguard-move") != 0 {
+		w.Fatal("the journal is left")
+	}
+}
+
 var _ = addAdvice(adviceTable{
 	"topic/replicas":                 {OnThreeNodes: oneApplyAddsTheReplicas},
 	"policy/NAME racks":              {SameAs: "topic/replicas"},
 	"topic/replicas unfinished-move": {OnThreeNodes: aKilledMoveIsFinished},
 	"topic/replicas held":            {OnThreeNodes: aMoveNeedsItsBrokers},
-	"topic/replicas refused": {Follow: func(w *world) {
-		w.create("@t", 1)
-		w.fake.SetReplicas(w.name("@t"), 2)
-		w.contract(`topics: {"@t": {replicas: 1}}`)
-		denial := w.fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.AlterPartitionAssignments}, Err: kerr.ClusterAuthorizationFailed, Count: -1})
-		w.run("apply --yes --allow move-replicas,data-loss").exits(1).advises("error topic/replicas @t", "refused", "Alter and AlterConfigs on the cluster")
-		denial.Remove()
-		// kfake takes a reassignment and does nothing, which must be no pass either.
-		w.run("apply --yes --allow move-replicas,data-loss --timeout 1s").exits(1).says("neither shows it nor its result")
-		if w.partitions("_topicguard-move") != 0 {
-			w.Fatal("the journal is left")
-		}
-	}},
+	"topic/replicas refused":         {OnThreeNodes: aDeniedMoveLeavesNothingBehind},
 })

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -184,7 +185,7 @@ func (m *Mover) restore(ctx context.Context, b *batch) (err error) {
 		err = m.setTopic(ctx, b.Topic, set, unset)
 	}
 	for _, id := range slices.Sorted(maps.Keys(b.BrokersHad)) {
-		err = cmp.Or(err, m.setBroker(ctx, id, b.BrokersHad[id]))
+		err = cmp.Or(err, m.restoreBroker(ctx, id, b.BrokersHad[id]))
 	}
 	if errors.As(err, new(Stopped)) {
 		return err
@@ -193,4 +194,17 @@ func (m *Mover) restore(ctx context.Context, b *batch) (err error) {
 		return Stopped{"putting the earlier throttles back: " + kafka.Explain(err), runAgain}
 	}
 	return m.journal.write(ctx, nil)
+}
+
+// restoreBroker takes a denial for success where nothing differs: those credentials never set the throttle either.
+func (m *Mover) restoreBroker(ctx context.Context, id int32, had values) error {
+	err := m.setBroker(ctx, id, had)
+	if !kafka.Denied(err) {
+		return err
+	}
+	now, unread := m.k.BrokerOverrides(ctx, []int32{id})
+	if unread == nil && reflect.DeepEqual(valuesOf(now[id], leaderRate, followerRate), had) {
+		return nil
+	}
+	return err
 }
