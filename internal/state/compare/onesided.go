@@ -132,13 +132,20 @@ func (o *OneSided) shapesDiffer(format contract.Format) string {
 }
 
 // FieldNames returns the sorted names in an identity that is a JSON object, and nil for any other.
-func FieldNames(identity []byte) []string {
+func FieldNames(identity []byte) []string { return fieldNames(identity, true) }
+
+// FilledFieldNames is FieldNames without the fields that are null.
+func FilledFieldNames(row []byte) []string { return fieldNames(row, false) }
+
+func fieldNames(object []byte, withNulls bool) []string {
 	var names []string
-	err := jx.DecodeBytes(identity).Obj(func(d *jx.Decoder, name string) error {
-		names = append(names, name)
+	err := jx.DecodeBytes(object).Obj(func(d *jx.Decoder, name string) error {
+		if withNulls || d.Next() != jx.Null {
+			names = append(names, name)
+		}
 		return d.Skip()
 	})
-	if err != nil || !jx.Valid(identity) {
+	if err != nil || !jx.Valid(object) {
 		return nil
 	}
 	slices.Sort(names)

@@ -10,6 +10,7 @@ import (
 	"github.com/topicguard/topicguard/internal/contract"
 	"github.com/topicguard/topicguard/internal/model/finding"
 	"github.com/topicguard/topicguard/internal/record/decode"
+	"github.com/topicguard/topicguard/internal/state/compare"
 )
 
 // judgeFields warns of the topic's fields for which a copy has no column. Unless the contract names
@@ -28,7 +29,9 @@ func (r copyRun) judgeFields(ctx context.Context) {
 		covered = append(covered, p.Field, state.Source.Naming.Field(p.To))
 	}
 	_, values := formats{k: r.k, topic: r.topic}.sample(ctx)
-	lacking := slices.DeleteFunc(fieldsIn(values, decode.WholeValues(state.Value, r.codecs.Value)), func(field string) bool {
+	// Hashes and documents leave nulls out, so only a field that has a value can be lacking.
+	filled := fieldsIn(values, decode.WholeValues(state.Value, r.codecs.Value), compare.FilledFieldNames)
+	lacking := slices.DeleteFunc(filled, func(field string) bool {
 		return slices.ContainsFunc(covered, func(name string) bool { return name != "" && strings.EqualFold(decode.Path(name)[0], field) })
 	})
 	if len(lacking) > 0 {

@@ -39,7 +39,7 @@ func Inspect(ctx context.Context, k *kafka.Client, schemas *registry.Client, nam
 	if shape.KeyFormat.Structured() {
 		shape.KeyFields = compare.FieldNames(identity)
 	}
-	shape.Fields = fieldsIn(values, decode.WholeValues(state.Value, codecs.Value))
+	shape.Fields = fieldsIn(values, decode.WholeValues(state.Value, codecs.Value), compare.FieldNames)
 	if slices.Contains(shape.Fields, "__deleted") {
 		shape.Envelope = contract.DebeziumFlat
 	}
@@ -47,9 +47,9 @@ func Inspect(ctx context.Context, k *kafka.Client, schemas *registry.Client, nam
 }
 
 // fieldsIn returns the names at the top of the rows in some values, sorted.
-func fieldsIn(values [][]byte, rows *decode.Values) (names []string) {
+func fieldsIn(values [][]byte, rows *decode.Values, namesIn func(row []byte) []string) (names []string) {
 	for _, value := range values {
-		names = append(names, compare.FieldNames(rows.RowJSON(value))...)
+		names = append(names, namesIn(rows.RowJSON(value))...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
