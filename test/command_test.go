@@ -177,3 +177,12 @@ func (r result) says(texts ...string) result {
 	}
 	return r
 }
+
+func (w *world) contains(text string, parts ...string) {
+	w.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, w.name(part)) {
+			w.Errorf("no %q in\n%s", part, text[max(0, len(text)-6000):])
+		}
+	}
+}

@@ -51,15 +51,6 @@ func (w *world) inEveryFormat(exit int, line string, command ...string) map[stri
 	return out
 }
 
-func (w *world) contains(text string, parts ...string) {
-	w.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, w.name(part)) {
-			w.Errorf("no %q in\n%s", part, text[max(0, len(text)-6000):])
-		}
-	}
-}
-
 func TestEveryCommandReportsInEveryFormat(t *testing.T) {
 	sideBySide(t)
 	w := fakeWorld(t)
