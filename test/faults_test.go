@@ -237,7 +237,9 @@ func (f fault) play(g *rig, seed int) {
 // unfinished excuses an apply that fails on a change which it could not make, or not show to be made.
 func (t *trial) unfinished(f fault) []int {
 	told := slices.ContainsFunc(t.result.Findings, func(f finding.Finding) bool {
-		return strings.Contains(f.Message, "sending the change failed") || strings.Contains(f.Message, "AUTHORIZATION_FAILED")
+		// A rolling restart can keep one broker or another away for the whole timeout, and then no topic can grow.
+		return slices.ContainsFunc([]string{"sending the change failed", "AUTHORIZATION_FAILED", "INVALID_REPLICATION_FACTOR"},
+			func(reason string) bool { return strings.Contains(f.Message, reason) })
 	})
 	return pick(t.subject.name == "apply" && f.excused != nil && told, []int{1}, nil)
 }

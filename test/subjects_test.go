@@ -49,7 +49,9 @@ var subjects = []subject{
 		name: "apply", line: "apply --yes",
 		points: []point{{kmsg.Metadata, 2}, {kmsg.DescribeConfigs, 1}, {kmsg.CreateTopics, 1}, {kmsg.IncrementalAlterConfigs, 1}, {kmsg.CreatePartitions, 1}, {kmsg.DescribeConfigs, 2}},
 		setUp: func(t *trial) {
-			t.contract(`topics: {"@s": {partitions: 3, config: {retention.ms: 1d}}, "@new": {partitions: 2, replicas: 2}, "@wide": {partitions: 2}}`)
+			// Kafka may put a new replica on a broker that is down, and the topic must take writes all the same.
+			t.contract(`topics: {"@s": {partitions: 3, config: {retention.ms: 1d}}, "@wide": {partitions: 2},
+  "@new": {partitions: 2, replicas: 2, config: {min.insync.replicas: 1}}}`)
 			t.makeTarget("@s", 2, "retention.ms=86400000")
 			t.rig.createOn(t.world, "@wide", 2)
 		},
