@@ -60,18 +60,22 @@ value.converter.schemas.enable=false`
 	asText    = "time.precision.mode=isostring\ninterval.handling.mode=string\ndecimal.handling.mode=string\nhstore.handling.mode=map"
 )
 
-func TestRealDebezium(t *testing.T) {
-	sideBySide(t)
+// debeziumWorld has real Kafka and a PostgreSQL of its own, since a connector's slot and publication would outlive the test.
+func debeziumWorld(t *testing.T) (*world, *testenv.Database) {
 	if len(testenv.KafkaVersions()) == 0 || !slices.Contains(testenv.Databases(), "postgres") {
 		t.Skip("needs Apache Kafka and PostgreSQL: set TEST_KAFKA and TEST_DATABASES")
 	}
-	// A server of its own, since the connectors' slots and publications would outlive the test.
 	db, err := testenv.StartPostgres()
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer db.Close()
-	w := realWorld(t, testenv.KafkaVersions()[0])
+	t.Cleanup(func() { db.Close() })
+	return realWorld(t, testenv.KafkaVersions()[0]), db
+}
+
+func TestRealDebezium(t *testing.T) {
+	sideBySide(t)
+	w, db := debeziumWorld(t)
 	var definitions, plain, awkward []string
 	for i, c := range columns {
 		definitions, plain, awkward = append(definitions, fmt.Sprintf("c%d %s", i, c[0])), append(plain, c[1]), append(awkward, c[2])

@@ -2,7 +2,6 @@ package test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -11,15 +10,7 @@ import (
 
 func TestFifteenDebeziumTablesGoFromInitToAPassingDrill(t *testing.T) {
 	sideBySide(t)
-	if len(testenv.KafkaVersions()) == 0 || !slices.Contains(testenv.Databases(), "postgres") {
-		t.Skip("needs Apache Kafka and PostgreSQL: set TEST_KAFKA and TEST_DATABASES")
-	}
-	db, err := testenv.StartPostgres()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	w := realWorld(t, testenv.KafkaVersions()[0])
+	w, db := debeziumWorld(t)
 	w.env["DB"] = db.URL
 	var tables []string
 	for i := range 15 {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -110,16 +109,7 @@ func (w *world) readChange(r *kgo.Record) (key, value string) {
 }
 
 func TestRepairOfARealConnectorsGap(t *testing.T) {
-	if len(testenv.KafkaVersions()) == 0 || !slices.Contains(testenv.Databases(), "postgres") {
-		t.Skip("needs Apache Kafka and PostgreSQL: set TEST_KAFKA and TEST_DATABASES")
-	}
-	// A server of its own, since the connector's slot would outlive the test.
-	db, err := testenv.StartPostgres()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	w := realWorld(t, testenv.KafkaVersions()[0])
+	w, db := debeziumWorld(t)
 	const topic, query = "@shop.public.customers", "select region || ' ' || id, name || ' ' || balance from customers"
 	// The regions would break a filter that was quoted carelessly, or that the connector's JDBC driver read as its own syntax.
 	insert := func(from, to int) string {
